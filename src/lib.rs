@@ -1,0 +1,1 @@
+//! Dense linear least squares.
