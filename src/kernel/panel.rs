@@ -1,0 +1,118 @@
+//! A block of rows, copied so that every kernel sees one layout.
+
+use alloc::vec::Vec;
+
+use super::doubled::Doubled;
+use super::simd::WIDEST;
+use crate::scalar::Real;
+use crate::view::ViewMut;
+
+/// `len` entries of `buffer` that start on a cache line, so that no vector straddles two.
+pub fn aligned<F: Real>(buffer: &mut Vec<F>, len: usize) -> core::ops::Range<usize> {
+    let slack = WIDEST / size_of::<F>().max(1);
+    if buffer.len() < len + slack {
+        buffer.clear();
+        buffer.resize(len + slack, F::zero());
+    }
+    let start = buffer.as_ptr().align_offset(WIDEST).min(slack);
+    start..start + len
+}
+
+/// Rows of a matrix stored by columns, each column padded with zeros to whole vectors.
+///
+/// Entries that are not exact in `F` have a second plane, which holds their low parts.
+pub struct Panel<F> {
+    buffer: Vec<F>,
+    start: usize,
+    stride: usize,
+    rows: usize,
+    cols: usize,
+    planes: usize,
+}
+
+impl<F: Real> Panel<F> {
+    pub const fn new() -> Self {
+        Self { buffer: Vec::new(), start: 0, stride: 0, rows: 0, cols: 0, planes: 1 }
+    }
+
+    /// Makes room for a new block. Its padding is zero, and its entries are left to be written.
+    #[inline]
+    pub fn reset(&mut self, rows: usize, cols: usize, has_low: bool) {
+        let planes = 1 + usize::from(has_low);
+        if (rows, cols, planes) == (self.rows, self.cols, self.planes) {
+            return;
+        }
+        (self.rows, self.cols, self.planes) = (rows, cols, planes);
+        // An odd number of cache lines spreads the columns over all the sets of the cache.
+        self.stride = self.height() | Self::LINE;
+        let is_fresh = self.buffer.is_empty();
+        self.start = aligned(&mut self.buffer, self.stride * cols * planes).start;
+        if !is_fresh {
+            let height = self.height();
+            self.all().block(.., rows..height).fill(F::zero());
+        }
+    }
+
+    const LINE: usize = if size_of::<F>() == 4 { WIDEST / 4 } else { WIDEST / 8 };
+
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    /// The length of a column with its padding.
+    #[inline(always)]
+    pub fn height(&self) -> usize {
+        self.rows.next_multiple_of(Self::LINE)
+    }
+
+    #[inline(always)]
+    pub fn has_low(&self) -> bool {
+        self.planes == 2
+    }
+
+    /// Column `j` with its padding.
+    #[inline(always)]
+    pub fn col(&self, j: usize) -> &[F] {
+        &self.buffer[self.start + j * self.stride..][..self.height()]
+    }
+
+    /// The low parts of column `j`.
+    #[inline(always)]
+    pub fn low(&self, j: usize) -> &[F] {
+        self.col(self.cols + j)
+    }
+
+    #[inline(always)]
+    pub fn entry(&self, i: usize, j: usize) -> Doubled<F> {
+        Doubled {
+            high: self.col(j)[i],
+            low: if self.has_low() { self.low(j)[i] } else { F::zero() },
+        }
+    }
+
+    #[inline(always)]
+    fn all(&mut self) -> ViewMut<'_, F> {
+        let shape = (self.cols * self.planes, self.height());
+        ViewMut::new(&mut self.buffer[self.start..], shape, self.stride)
+    }
+
+    /// The high and the low plane with their padding, transposed: a row of each is a column of the block.
+    #[inline(always)]
+    pub fn padded_planes(&mut self) -> (ViewMut<'_, F>, ViewMut<'_, F>) {
+        let cols = self.cols;
+        self.all().split_rows(cols)
+    }
+
+    /// [`padded_planes`](Self::padded_planes) without the padding.
+    #[inline(always)]
+    pub fn planes(&mut self) -> (ViewMut<'_, F>, ViewMut<'_, F>) {
+        let (rows, cols) = (self.rows, self.cols);
+        self.all().split_cols(rows).0.split_rows(cols)
+    }
+}

@@ -1,0 +1,97 @@
+//! Every kernel as a plain loop, for any scalar.
+
+use super::doubled::{Doubled, Tripled};
+use super::panel::Panel;
+use super::product::{Part, Sign};
+use super::vector::dot;
+use crate::scalar::{Element, Real};
+use crate::view::{MatrixView, ViewMut};
+
+/// Columns that a copy across the grain takes at a time, so that each cache line is used up.
+const COPY_BLOCK: usize = 64;
+
+#[inline(always)]
+pub fn copy<A, B>(from: MatrixView<'_, A>, mut to: ViewMut<'_, B>, convert: impl Fn(&A) -> B) {
+    let (rows, cols) = from.shape();
+    let width = if from.runs_along_rows() { cols.max(1) } else { COPY_BLOCK };
+    let mut left = 0;
+    while left < cols {
+        let block = from.block(.., left..cols.min(left + width));
+        for i in 0..rows {
+            for (to, from) in to.row(i)[left..].iter_mut().zip(block.row_iter(i)) {
+                *to = convert(from);
+            }
+        }
+        left += width;
+    }
+}
+
+#[inline(always)]
+pub fn add_product<T: Element>(
+    mut c: ViewMut<'_, T>,
+    part: Part,
+    sign: Sign,
+    a: MatrixView<'_, T>,
+    b: MatrixView<'_, T>,
+) {
+    for i in 0..a.nrows() {
+        let first = if part == Part::Upper { i.min(b.ncols()) } else { 0 };
+        let (c_row, b) = (&mut c.row(i)[first..], b.block(.., first..));
+        for (p, a_ip) in a.row_iter(i).enumerate() {
+            for (c_ij, b_pj) in c_row.iter_mut().zip(b.row_iter(p)) {
+                *c_ij = sign.apply(c_ij.clone(), a_ip.clone() * b_pj.clone());
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub fn add_matvec<T: Element>(y: &mut [T], sign: Sign, a: MatrixView<'_, T>, x: &[T]) {
+    for (i, y) in y.iter_mut().enumerate() {
+        let sum = a.row_iter(i).zip(x).fold(T::zero(), |sum, (a, x)| sum + a.clone() * x.clone());
+        *y = sign.apply(y.clone(), sum);
+    }
+}
+
+pub fn add_gram<F: Real>(mut g: ViewMut<'_, F>, panel: &Panel<F>) {
+    for i in 0..g.shape().0 {
+        for (j, g_ij) in g.row(i).iter_mut().enumerate().skip(i) {
+            *g_ij = *g_ij + dot(panel.col(i), panel.col(j));
+        }
+    }
+}
+
+pub fn add_doubled_gram<F: Real>(mut g: ViewMut<'_, Doubled<F>>, panel: &Panel<F>) {
+    for i in 0..g.shape().0 {
+        for (j, g_ij) in g.row(i).iter_mut().enumerate().skip(i) {
+            *g_ij = *g_ij + sum_over_rows(panel, |row| panel.entry(row, i) * panel.entry(row, j));
+        }
+    }
+}
+
+pub fn residual<F: Real>(
+    r: &mut Panel<F>,
+    panel: &Panel<F>,
+    b: Option<usize>,
+    x: &[Doubled<F>],
+) -> F {
+    let (mut high, mut low) = r.planes();
+    for i in 0..panel.rows() {
+        let b_i = b.map_or(F::zero().into(), |b| panel.entry(i, b));
+        let r_i = x.iter().enumerate().fold(b_i, |r_i, (j, &x_j)| r_i - panel.entry(i, j) * x_j);
+        (high.row(0)[i], low.row(0)[i]) = (r_i.high, r_i.low);
+    }
+    dot(r.col(0), r.col(0))
+}
+
+pub fn add_gradient<F: Real>(g: &mut [Tripled<F>], panel: &Panel<F>, r: &Panel<F>) {
+    for (j, g_j) in g.iter_mut().enumerate() {
+        let sum = sum_over_rows(panel, |i| panel.entry(i, j) * r.entry(i, 0));
+        g_j.add(sum.high);
+        g_j.add(sum.low);
+    }
+}
+
+fn sum_over_rows<F: Real>(panel: &Panel<F>, term: impl Fn(usize) -> Doubled<F>) -> Doubled<F> {
+    (0..panel.rows()).fold(F::zero().into(), |sum, i| sum + term(i))
+}

@@ -1,0 +1,64 @@
+//! Fork and join. Work splits by its size alone, so every thread count gives the same bits.
+
+use core::ops::Range;
+
+use super::tuning::{MAX_PIECES, THREAD_WORK};
+
+/// Whether `work` multiplications are worth splitting in two.
+#[inline]
+pub fn worth_splitting(work: usize) -> bool {
+    work >= 2 * THREAD_WORK
+}
+
+/// The number of threads that can take work. Asking starts rayon's pool.
+pub fn count() -> usize {
+    #[cfg(feature = "rayon")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "rayon"))]
+    1
+}
+
+/// Runs both tasks, side by side if it can. The `dyn` keeps rayon out of the user's build.
+fn run_both(left: &mut (dyn FnMut() + Send), right: &mut (dyn FnMut() + Send)) {
+    #[cfg(feature = "rayon")]
+    if count() > 1 {
+        rayon::join(left, right);
+        return;
+    }
+    left();
+    right();
+}
+
+/// The results of both closures, which may run side by side.
+pub fn join<A: Send, B: Send>(
+    left: impl FnOnce() -> A + Send,
+    right: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    let (mut left, mut right, mut a, mut b) = (Some(left), Some(right), None, None);
+    run_both(&mut || a = left.take().map(|task| task()), &mut || {
+        b = right.take().map(|task| task())
+    });
+    a.zip(b).expect("both tasks have run")
+}
+
+/// The number of pieces for `work` multiplications: a power of two, to share out evenly.
+#[inline]
+pub fn pieces(work: usize, most: usize) -> usize {
+    1 << (work / THREAD_WORK).min(most).clamp(1, MAX_PIECES).ilog2()
+}
+
+/// Splits `range` into `pieces`, maps each, and merges the results pairwise in their order.
+pub fn map_reduce<R: Send>(
+    range: Range<usize>,
+    pieces: usize,
+    map: &(dyn Fn(Range<usize>) -> R + Sync),
+    merge: &(dyn Fn(R, R) -> R + Sync),
+) -> R {
+    if pieces <= 1 {
+        return map(range);
+    }
+    let middle = range.start + range.len() / 2;
+    let half = |range| map_reduce(range, pieces / 2, map, merge);
+    let (left, right) = join(|| half(range.start..middle), || half(middle..range.end));
+    merge(left, right)
+}

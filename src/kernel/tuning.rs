@@ -1,0 +1,30 @@
+//! Every number that was chosen by measurement. None of them affects the accuracy.
+
+/// Rows of C in one tile of a product: 6 × 4 vectors fill 32 registers, and 6 × 2 fill 16.
+pub const TILE_ROWS: usize = 6;
+/// Terms that a tile sums at a time, so that its rows of A stay in the first-level cache.
+pub const PRODUCT_DEPTH: usize = 384;
+/// Bytes of packed B that stay in the second-level cache.
+pub const PACKED_BYTES: usize = 576 << 10;
+/// Rows of A that are copied together when they are not contiguous.
+pub const PACKED_ROWS: usize = 8 * TILE_ROWS;
+/// Up to this many multiplications, a plain loop is done before a kernel has started.
+pub const TINY_WORK: usize = 32;
+
+/// Entries of a panel that stay in the first-level cache.
+pub const PANEL_ENTRIES: usize = 4096;
+/// The fewest rows in a panel: with fewer, adding up the lanes of each sum starts to show.
+pub const PANEL_MIN_ROWS: usize = 256;
+/// The most rows in a panel, which also bounds the terms in one doubled-precision sum.
+pub const PANEL_MAX_ROWS: usize = 1024;
+/// A matrix of up to this many entries is packed once, and kept for every pass.
+pub const RESIDENT_ENTRIES: usize = 32 << 10;
+/// Bytes of a panel that a Gram matrix reuses from the second-level cache.
+pub const GRAM_STRIP_BYTES: usize = 384 << 10;
+
+/// Multiplications that repay waking a thread.
+pub const THREAD_WORK: usize = 3 << 20;
+/// What reading one entry of A costs a pass, counted in multiplications.
+pub const READ_WORK: usize = 16;
+/// The most pieces that a pass is split into. Each has buffers of its own to set up.
+pub const MAX_PIECES: usize = 64;
