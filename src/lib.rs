@@ -12,6 +12,7 @@ mod input;
 mod kernel;
 mod matrix;
 mod scalar;
+mod solve;
 mod view;
 
 pub use error::{Error, Method, Result};
@@ -20,4 +21,5 @@ pub use input::{AsMatrix, AsVector};
 pub use matrix::Matrix;
 pub use num_complex::Complex;
 pub use scalar::{Element, Real, Scalar};
+pub use solve::{Factored, LeastSquares, Projection, Solution, least_squares, project};
 pub use view::MatrixView;

@@ -35,7 +35,7 @@ fn all_finite<T: Scalar>(entries: &[T]) -> bool {
 
 /// Passes a result on, unless it has overflowed.
 #[inline]
-fn in_range<T: Scalar>(result: Matrix<T>) -> Result<Matrix<T>> {
+pub(crate) fn in_range<T: Scalar>(result: Matrix<T>) -> Result<Matrix<T>> {
     if all_finite(result.as_slice()) {
         return Ok(result);
     }

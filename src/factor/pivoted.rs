@@ -81,6 +81,10 @@ impl<F: Real> Echelon<F> {
         this
     }
 
+    pub fn position_of(&self, column: usize) -> usize {
+        self.order.iter().position(|&j| j == column).expect("the order holds every column")
+    }
+
     pub fn swap_cols(&mut self, j: usize, k: usize) {
         self.rows.swap_cols(j, k);
         self.order.swap(j, k);
@@ -176,6 +180,14 @@ impl<F: Real> Echelon<F> {
             let (solved, rest) = y.split_at_mut(i + 1);
             add_row(rest, -solved[i], &row[i + 1..]);
         }
+    }
+
+    /// x ← (RᵀR)⁻¹x, for x in A's order.
+    pub fn solve_normal(&self, x: &mut [Doubled<F>]) {
+        let mut y: Vec<_> = self.order[..self.rank].iter().map(|&j| x[j]).collect();
+        self.solve_transposed(&mut y);
+        self.solve(&mut y);
+        self.order.iter().zip(y).for_each(|(&j, y)| x[j] = y);
     }
 
     /// X ← R₁₁⁻¹X.

@@ -42,7 +42,7 @@ impl<T: Scalar> MatrixView<'_, T> {
     /// # Errors
     /// If an entry is not finite, or R overflows.
     pub fn qr(&self) -> Result<Qr<T>> {
-        let qr = Qr::of_adjoint(self.adjoint());
+        let qr = Qr::of_adjoint(self.adjoint(), self.ncols());
         // NaN and infinity spread, so the result shows whether the input needs a search.
         if all_finite(qr.s.as_slice()) && all_finite(&qr.diagonal) {
             return Ok(qr);
@@ -55,9 +55,9 @@ impl<T: Scalar> MatrixView<'_, T> {
 }
 
 impl<T: Scalar> Qr<T> {
-    /// Factors A, given Aᴴ.
-    pub(crate) fn of_adjoint(mut s: Matrix<T>) -> Self {
-        let mut diagonal = alloc::vec![T::zero(); s.nrows().min(s.ncols())];
+    /// Factors the first `cols` columns of A, given Aᴴ, and reflects the others with them.
+    pub(crate) fn of_adjoint(mut s: Matrix<T>, cols: usize) -> Self {
+        let mut diagonal = alloc::vec![T::zero(); cols.min(s.ncols())];
         factor(s.view_mut(), &mut diagonal);
         Self { s, diagonal }
     }

@@ -45,6 +45,17 @@ impl<F: Real> Doubled<F> {
         Self { high, low: small - (high - large) }
     }
 
+    /// The product, with a `high` that may be an ulp or two from the rounded sum.
+    #[inline(always)]
+    pub fn loose_product(self, other: Self) -> Self {
+        let high = self.high * other.high;
+        if !has_doubled_precision::<F>() {
+            return high.into();
+        }
+        let lost = self.high.mul_add(other.high, -high);
+        Self { high, low: self.high.mul_add(other.low, self.low.mul_add(other.high, lost)) }
+    }
+
     #[inline(always)]
     pub fn sqrt(self) -> Self {
         let root = self.high.sqrt();
@@ -118,12 +129,12 @@ impl<F: Real> Mul for Doubled<F> {
 
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        let high = self.high * other.high;
-        if !has_doubled_precision::<F>() {
-            return high.into();
+        let product = self.loose_product(other);
+        if has_doubled_precision::<F>() {
+            Self::ordered_sum(product.high, product.low)
+        } else {
+            product
         }
-        let lost = self.high.mul_add(other.high, -high);
-        Self::ordered_sum(high, self.high.mul_add(other.low, self.low.mul_add(other.high, lost)))
     }
 }
 

@@ -62,3 +62,21 @@ pub fn map_reduce<R: Send>(
     let (left, right) = join(|| half(range.start..middle), || half(middle..range.end));
     merge(left, right)
 }
+
+/// Splits two slices of one length alike, at multiples of `grain`, and calls `write` with each
+/// piece and its position.
+pub fn for_each_piece<T: Send>(
+    first: usize,
+    (a, b): (&mut [T], &mut [T]),
+    grain: usize,
+    pieces: usize,
+    write: &(impl Fn(usize, &mut [T], &mut [T]) + Sync),
+) {
+    if pieces <= 1 {
+        return write(first, a, b);
+    }
+    let at = a.len() / 2 / grain * grain;
+    let ((a_left, a_right), (b_left, b_right)) = (a.split_at_mut(at), b.split_at_mut(at));
+    let half = |first, slices| for_each_piece(first, slices, grain, pieces / 2, write);
+    join(|| half(first, (a_left, b_left)), || half(first + at, (a_right, b_right)));
+}

@@ -1,0 +1,321 @@
+//! The rows [A | B] as the solver reads them: weighted, with ridge rows below, and in range.
+//!
+//! They exist one panel at a time, so A is never copied whole.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::source::Source;
+use crate::error::{Error, Result};
+use crate::kernel::tuning::{
+    PANEL_ENTRIES, PANEL_MAX_ROWS, PANEL_MIN_ROWS, READ_WORK, RESIDENT_ENTRIES,
+};
+use crate::kernel::{Doubled, Panel, largest, threads, vectorized};
+use crate::scalar::{Real, exponent, is_moderate, power_of_two};
+use crate::view::ViewMut;
+
+/// Which parts of the entries a pass needs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Parts {
+    Rounded,
+    Exact,
+}
+
+/// The square roots of these weigh the rows. An empty slice stands for none.
+#[derive(Clone, Copy)]
+pub struct Weighting<'a, F> {
+    /// One for each row of A.
+    pub rows: &'a [F],
+    /// One for each column j of A, which adds the row eⱼ with a zero in B.
+    pub ridge: &'a [F],
+}
+
+impl<F> Weighting<'_, F> {
+    pub const NONE: Self = Self { rows: &[], ridge: &[] };
+}
+
+/// Powers of two that the columns of [A | B] are multiplied by, to keep their squares in range.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shifts(pub Vec<i32>);
+
+impl Shifts {
+    /// Holds nothing if all are zero, which lets a pass skip them.
+    pub fn new(shifts: impl Iterator<Item = i32> + Clone) -> Self {
+        Self(if shifts.clone().all(|shift| shift == 0) { Vec::new() } else { shifts.collect() })
+    }
+
+    #[inline]
+    pub fn of(&self, column: usize) -> i32 {
+        self.0.get(column).copied().unwrap_or(0)
+    }
+
+    /// The shift for a column whose largest entry is `size`: none, if it needs none.
+    #[inline]
+    pub fn needed<F: Real>(size: F) -> i32 {
+        // Leaves room for the length of a column to exceed its largest entry.
+        let headroom = power_of_two::<F>(exponent(F::max_value()) / 32);
+        if size.is_zero() || (is_moderate(size) && is_moderate(size * headroom)) {
+            return 0;
+        }
+        exponent(power_of_two::<F>(-exponent(size)))
+    }
+}
+
+pub struct Design<'a, F> {
+    a: &'a dyn Source<F>,
+    b: Option<&'a dyn Source<F>>,
+    weighting: Weighting<'a, F>,
+    shifts: Shifts,
+    /// The rows of A, which leaves out the ridge rows.
+    pub data_rows: usize,
+    /// The columns of A.
+    pub cols: usize,
+    /// The columns of [A | B].
+    pub width: usize,
+    /// All the rows, if they are few enough to pack once.
+    resident: Option<Panel<F>>,
+}
+
+impl<'a, F: Real> Design<'a, F> {
+    pub fn new(
+        a: &'a dyn Source<F>,
+        b: Option<&'a dyn Source<F>>,
+        weighting: Weighting<'a, F>,
+        shifts: Shifts,
+    ) -> Self {
+        let (data_rows, cols) = a.shape();
+        let width = cols + b.map_or(0, |b| b.shape().1);
+        let mut design = Self { a, b, weighting, shifts, data_rows, cols, width, resident: None };
+        design.pack_if_small();
+        design
+    }
+
+    fn pack_if_small(&mut self) {
+        if self.rows() <= PANEL_MAX_ROWS && self.rows() * self.width <= RESIDENT_ENTRIES {
+            let mut panel = Panel::new();
+            self.pack(0..self.rows(), Parts::Exact, &mut panel);
+            self.resident = Some(panel);
+        }
+    }
+
+    /// The same rows without B.
+    pub fn without_b(&self) -> Self {
+        Self::new(self.a, None, self.weighting, self.shifts.clone())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.data_rows + self.weighting.ridge.len()
+    }
+
+    pub fn shifts(&self) -> &Shifts {
+        &self.shifts
+    }
+
+    pub fn has_low(&self) -> bool {
+        let Weighting { rows, ridge } = self.weighting;
+        self.a.has_low()
+            || self.b.is_some_and(|b| b.has_low())
+            || !rows.is_empty()
+            || !ridge.is_empty()
+    }
+
+    /// The rows in a panel.
+    pub fn height(&self) -> usize {
+        if self.resident.is_some() {
+            return self.rows().max(1);
+        }
+        // With many columns, a panel is out of the first-level cache anyway, and long sums pay.
+        let wanted = (PANEL_ENTRIES / self.width.max(1)).max(2 * self.width);
+        (wanted.clamp(PANEL_MIN_ROWS, PANEL_MAX_ROWS) + 1).next_power_of_two() / 2
+    }
+
+    /// The pieces to split a pass into, if it makes `work` multiplications for each entry.
+    pub fn pieces(&self, work: usize) -> usize {
+        let entries = self.rows().saturating_mul(self.width);
+        threads::pieces(
+            entries.saturating_mul(READ_WORK + work),
+            self.rows() / self.height().max(4 * work),
+        )
+    }
+
+    /// Calls `visit` with the first row and the entries of each panel of `rows`, in order.
+    pub fn for_each_panel(
+        &self,
+        rows: Range<usize>,
+        parts: Parts,
+        visit: &mut dyn FnMut(usize, &Panel<F>),
+    ) {
+        if let Some(panel) = &self.resident {
+            return visit(0, panel);
+        }
+        let (mut panel, height) = (Panel::new(), self.height());
+        for first in rows.clone().step_by(height) {
+            self.pack(first..rows.end.min(first + height), parts, &mut panel);
+            visit(first, &panel);
+        }
+    }
+
+    /// One pass over all the rows, in pieces that may run side by side and are merged in order.
+    #[inline]
+    pub fn fold<S: Send>(
+        &self,
+        (parts, work): (Parts, usize),
+        start: impl Fn() -> S + Sync,
+        step: impl Fn(&mut S, &Panel<F>) + Sync,
+        merge: impl Fn(S, S) -> S + Sync,
+    ) -> S {
+        if let Some(panel) = &self.resident {
+            let mut state = start();
+            step(&mut state, panel);
+            return state;
+        }
+        let height = self.height();
+        let piece = |panels: Range<usize>| {
+            let mut state = start();
+            let rows = panels.start * height..self.rows().min(panels.end * height);
+            self.for_each_panel(rows, parts, &mut |_, panel| step(&mut state, panel));
+            state
+        };
+        threads::map_reduce(0..self.rows().div_ceil(height), self.pieces(work), &piece, &merge)
+    }
+
+    fn pack(&self, rows: Range<usize>, parts: Parts, panel: &mut Panel<F>) {
+        panel.reset(rows.len(), self.width, parts == Parts::Exact && self.has_low());
+        let (high, low) = panel.planes();
+        self.load(rows.start, high, low);
+    }
+
+    /// Writes the rows from `first` on, transposed, as [`Source::load`] does.
+    pub fn load(&self, first: usize, mut high: ViewMut<'_, F>, mut low: ViewMut<'_, F>) {
+        let (count, has_low) = (high.shape().1, low.shape().0 > 0);
+        let data = count.min(self.data_rows.saturating_sub(first));
+        let is_plain = self.weighting.rows.is_empty() && data == count && self.shifts.0.is_empty();
+        let is_rounded = !(self.a.has_low() || self.b.is_some_and(|b| b.has_low()));
+        if is_plain || !is_rounded {
+            low.fill(F::zero());
+        }
+        for (source, cols) in [(Some(self.a), 0..self.cols), (self.b, self.cols..self.width)] {
+            if let Some(source) = source.filter(|_| data > 0) {
+                let low = low.block(if has_low { cols.clone() } else { 0..0 }, ..data);
+                source.load(first, high.block(cols, ..data), low);
+            }
+        }
+        if is_plain {
+            return;
+        }
+        high.block(.., data..).fill(F::zero());
+        for i in data..count {
+            high.row(first + i - self.data_rows)[i] = F::one();
+        }
+        let mut weights = vec![F::one(); count];
+        if !self.weighting.rows.is_empty() && data > 0 {
+            weights[..data].copy_from_slice(&self.weighting.rows[first..first + data]);
+        }
+        if data < count {
+            weights[data..].copy_from_slice(
+                &self.weighting.ridge[first + data - self.data_rows..][..count - data],
+            );
+        }
+        vectorized(
+            #[inline(always)]
+            || self.weigh(weights, high, low, is_rounded),
+        );
+    }
+
+    /// Multiplies rows by the roots of `weights`, with nothing rounded if there is a low plane,
+    /// and applies the shifts.
+    #[inline(always)]
+    fn weigh(
+        &self,
+        mut weights: Vec<F>,
+        mut high: ViewMut<'_, F>,
+        mut low: ViewMut<'_, F>,
+        is_rounded: bool,
+    ) {
+        let mut root_lows = vec![F::zero(); weights.len()];
+        for (weight, root_low) in weights.iter_mut().zip(&mut root_lows) {
+            let root = Doubled::from(*weight).sqrt();
+            (*weight, *root_low) = (root.high, root.low);
+        }
+        for j in 0..self.width {
+            // An entry is shifted down and a root up, so that neither leaves the range alone.
+            let shift = self.shifts.of(j);
+            let (down, up) = (power_of_two::<F>(shift.min(0)), power_of_two::<F>(shift.max(0)));
+            let entries = high.row(j).iter_mut().zip(&weights);
+            if low.shape().0 == 0 {
+                entries.for_each(
+                    #[inline(always)]
+                    |(entry, &root)| *entry = (*entry * down) * (root * up),
+                );
+                continue;
+            }
+            for ((high, &root), (low, &root_low)) in
+                entries.zip(low.row(j).iter_mut().zip(&root_lows))
+            {
+                let entry = Doubled {
+                    high: *high * down,
+                    low: if is_rounded { F::zero() } else { *low * down },
+                };
+                let product = entry.loose_product(Doubled { high: root * up, low: root_low * up });
+                (*high, *low) = (product.high, product.low);
+            }
+        }
+    }
+
+    /// Reports NaN and infinity, and shifts the columns from `first` on that need it.
+    /// Returns whether any did.
+    #[cold]
+    pub fn bring_into_range(&mut self, first: usize) -> Result<bool> {
+        self.a.check_finite()?;
+        self.b.map_or(Ok(()), |b| b.check_finite())?;
+        let sizes = self.fold(
+            (Parts::Rounded, 0),
+            || vec![F::zero(); self.width],
+            |sizes, panel| {
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (j, size) in sizes.iter_mut().enumerate() {
+                            *size = size.max(largest(panel.col(j)));
+                        }
+                    },
+                )
+            },
+            |left, right| left.into_iter().zip(right).map(|(a, b)| a.max(b)).collect(),
+        );
+        if let Some(index) = sizes.iter().position(|size| !size.is_finite()) {
+            return Err(Error::OutOfRange { index });
+        }
+        let mut shifts: Vec<i32> = (0..self.width)
+            .map(|j| self.shifts.of(j) + if j < first { 0 } else { Shifts::needed(sizes[j]) })
+            .collect();
+        // A zero column of B follows A, so that an x that only constraints set stays in range.
+        let least =
+            shifts[..self.cols].iter().copied().min_by_key(|shift| shift.abs()).unwrap_or(0);
+        (self.cols..self.width).filter(|&j| sizes[j].is_zero()).for_each(|j| shifts[j] = least);
+        if (0..self.width).all(|j| shifts[j] == self.shifts.of(j)) {
+            return Ok(false);
+        }
+        self.shifts = Shifts(shifts);
+        self.pack_if_small();
+        Ok(true)
+    }
+
+    /// Runs a pass that also finds the lengths of the columns. The lengths show whether anything
+    /// is out of range or not finite, so ordinary input costs no check of its own.
+    #[inline]
+    pub fn in_range<R>(
+        &mut self,
+        first: usize,
+        pass: impl Fn(&Self) -> (R, Vec<F>),
+    ) -> Result<(R, Vec<F>)> {
+        let mut result = pass(self);
+        if !result.1[first..].iter().all(|&length| is_moderate(length))
+            && self.bring_into_range(first)?
+        {
+            result = pass(self);
+        }
+        Ok(result)
+    }
+}

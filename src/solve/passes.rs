@@ -1,0 +1,171 @@
+//! What one read of all the rows can give: AᵀA, a triangle, or a residual.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Add;
+
+use num_traits::Zero;
+
+use super::design::{Design, Parts};
+use crate::factor::pivoted::{Echelon, scale_row};
+use crate::factor::qr::Qr;
+use crate::kernel::{self, Doubled, Panel, dot, threads, vectorized};
+use crate::matrix::Matrix;
+use crate::scalar::Real;
+use crate::view::ViewMut;
+
+/// Adds the second list to the first.
+pub fn add_into<T: Copy + Add<Output = T>>(sums: &mut [T], terms: &[T]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = *sum + term);
+}
+
+/// Adds the squared length of each column from `first` on.
+fn add_squares<F: Real>(squares: &mut [F], panel: &Panel<F>, first: usize) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (j, sum) in squares.iter_mut().enumerate().skip(first) {
+                *sum = *sum + dot(panel.col(j), panel.col(j));
+            }
+        },
+    );
+}
+
+fn roots<F: Real>(mut squares: Vec<F>) -> Vec<F> {
+    squares.iter_mut().for_each(|square| *square = square.sqrt());
+    squares
+}
+
+/// The factor that gives a column unit length. A zero column stays as it is.
+#[inline]
+pub fn unit<F: Real>(length: F) -> Doubled<F> {
+    Doubled::from(if length.is_zero() { F::one() } else { length }).recip()
+}
+
+impl<F: Real> Design<'_, F> {
+    /// The lengths of the columns of [A | B].
+    pub fn lengths(&self) -> Vec<F> {
+        let merge = |mut left: Vec<F>, right: Vec<F>| {
+            add_into(&mut left, &right);
+            left
+        };
+        let step = |squares: &mut Vec<F>, panel: &Panel<F>| add_squares(squares, panel, 0);
+        roots(self.fold((Parts::Rounded, 0), || vec![F::zero(); self.width], step, merge))
+    }
+
+    /// The upper triangle of Aᵀ[A | B], and the lengths of the columns.
+    pub fn gram(&self) -> (Matrix<F>, Vec<F>) {
+        self.gram_by(Parts::Rounded, kernel::add_gram, |entry| entry)
+    }
+
+    /// [`gram`](Self::gram) in doubled precision.
+    pub fn doubled_gram(&self) -> (Matrix<Doubled<F>>, Vec<F>) {
+        self.gram_by(Parts::Exact, kernel::add_doubled_gram, |entry| entry.high)
+    }
+
+    #[inline]
+    pub fn gram_by<G: Copy + Zero + Send>(
+        &self,
+        parts: Parts,
+        add: impl Fn(ViewMut<'_, G>, &Panel<F>) + Sync,
+        rounded: impl Fn(G) -> F,
+    ) -> (Matrix<G>, Vec<F>) {
+        let (gram, mut squares) = self.fold(
+            (parts, self.cols / 2 * size_of::<G>() / size_of::<F>()),
+            || (Matrix::zeros(self.cols, self.width), vec![F::zero(); self.width]),
+            |(gram, squares), panel| {
+                add(gram.view_mut(), panel);
+                add_squares(squares, panel, self.cols);
+            },
+            |mut left, right| {
+                add_into(left.0.as_mut_slice(), right.0.as_slice());
+                add_into(&mut left.1, &right.1);
+                left
+            },
+        );
+        (0..self.cols).for_each(|j| squares[j] = rounded(gram[(j, j)]));
+        (gram, roots(squares))
+    }
+
+    /// [R | QᵀB] by Householder QR. Each panel is stacked under the triangle so far.
+    pub fn triangle(&self) -> Matrix<F> {
+        let stack = |top: &Matrix<F>, rows: usize, column: &dyn Fn(usize, &mut [F])| {
+            let mut stacked = Matrix::zeros(self.width, top.nrows() + rows);
+            kernel::copy(top.t(), stacked.view_mut().block(.., ..top.nrows()));
+            (0..self.width).for_each(|j| column(j, &mut stacked.row_mut(j)[top.nrows()..]));
+            Qr::of_adjoint(stacked, self.cols).r()
+        };
+        self.fold(
+            (Parts::Rounded, 2 * self.cols),
+            || Matrix::zeros(0, self.width),
+            |r, panel| {
+                *r = stack(r, panel.rows(), &|j, to| {
+                    to.copy_from_slice(&panel.col(j)[..panel.rows()])
+                })
+            },
+            |top, bottom| {
+                stack(&top, bottom.nrows(), &|j, to| {
+                    to.iter_mut().zip(bottom.t().row_iter(j)).for_each(|(to, &from)| *to = from)
+                })
+            },
+        )
+    }
+
+    /// As [`triangle`](Self::triangle), in doubled precision with pivoting, for A's columns scaled
+    /// to unit length. The rows come back with their columns in A's order.
+    pub fn pivoted_triangle(&self, lengths: &[F]) -> Matrix<Doubled<F>> {
+        let reduce = |rows: Matrix<Doubled<F>>| {
+            if rows.nrows() <= self.cols {
+                return rows;
+            }
+            let mut echelon = Echelon::new(rows, self.cols);
+            echelon.householder(echelon.rows.nrows(), self.cols, 0.0);
+            echelon.rows.truncate(echelon.rank);
+            echelon.unpermuted()
+        };
+        let stack = |mut top: Matrix<Doubled<F>>, bottom| {
+            top.append(bottom);
+            reduce(top)
+        };
+        let step = |rows: &mut Matrix<Doubled<F>>, panel: &Panel<F>| {
+            let mut columns = Matrix::from_fn(self.width, panel.rows(), |j, i| panel.entry(i, j));
+            (0..self.cols).for_each(|j| scale_row(columns.row_mut(j), unit(lengths[j])));
+            *rows = stack(core::mem::take(rows), columns.transpose());
+        };
+        self.fold((Parts::Exact, 32 * self.cols), || Matrix::zeros(0, self.width), step, stack)
+    }
+
+    /// Two numbers for each row, made by `keep` from bᵢ and the residual bᵢ − aᵢx. Here b is the
+    /// given column of [A | B], or zero.
+    pub fn residuals(
+        &self,
+        b: Option<usize>,
+        x: &[Doubled<F>],
+        keep: impl Fn(Doubled<F>, Doubled<F>) -> (F, F) + Sync,
+    ) -> (Vec<F>, Vec<F>) {
+        let (mut firsts, mut seconds) =
+            (vec![F::zero(); self.rows()], vec![F::zero(); self.rows()]);
+        let write = |top: usize, firsts: &mut [F], seconds: &mut [F]| {
+            let mut r = Panel::new();
+            self.for_each_panel(top..top + firsts.len(), Parts::Exact, &mut |first, panel| {
+                kernel::residual(&mut r, panel, b, x, None);
+                let outputs = firsts[first - top..].iter_mut().zip(&mut seconds[first - top..]);
+                let b = b.map(|b| panel.col(b));
+                for (i, ((first, second), (&high, &low))) in
+                    outputs.zip(r.col(0).iter().zip(r.low(0))).take(panel.rows()).enumerate()
+                {
+                    (*first, *second) =
+                        keep(b.map_or(F::zero(), |b| b[i]).into(), Doubled { high, low });
+                }
+            });
+        };
+        threads::for_each_piece(
+            0,
+            (&mut firsts, &mut seconds),
+            self.height(),
+            self.pieces(0),
+            &write,
+        );
+        (firsts, seconds)
+    }
+}

@@ -1,0 +1,103 @@
+//! A problem in real numbers of the working type, with its options checked.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use super::design::{Design, Shifts, Weighting};
+use super::refine::{Aim, Goal};
+use super::source::Source;
+use crate::error::Method;
+use crate::factor::qr::DEPENDENT;
+use crate::kernel::{Doubled, largest, vectorized};
+use crate::matrix::Matrix;
+use crate::scalar::{Real, exponent, power_of_two};
+
+/// The choices that do not depend on the data.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub method: Method,
+    pub refine: bool,
+    /// The ε of the user's type.
+    pub epsilon: f64,
+    /// A pivot of A with unit columns counts towards the rank if it is above this.
+    pub cutoff: f64,
+}
+
+impl Settings {
+    #[inline]
+    pub fn new(epsilon: f64) -> Self {
+        Self { method: Method::Auto, refine: true, epsilon, cutoff: DEPENDENT * epsilon }
+    }
+
+    /// The relative size below which a difference is taken for the rounding of the user's data.
+    pub fn cancellation(&self) -> f64 {
+        DEPENDENT * self.epsilon
+    }
+
+    pub fn goal(&self, aim: Aim) -> Goal {
+        Goal { aim, epsilon: self.epsilon, steps: (!self.refine).then_some(0) }
+    }
+}
+
+pub struct Problem<'a, F> {
+    pub a: Box<dyn Source<F> + 'a>,
+    /// One for each row, or none. They and `ridge` have been multiplied by 4^`weight_shift`.
+    pub weights: Vec<F>,
+    /// One for each column, or none.
+    pub ridge: Vec<F>,
+    pub weight_shift: i32,
+    /// [C | d].
+    pub equality: Option<Matrix<Doubled<F>>>,
+    /// The lower and upper end for each column, or none.
+    pub bounds: Vec<[F; 2]>,
+    pub settings: Settings,
+}
+
+impl<'a, F: Real> Problem<'a, F> {
+    #[inline]
+    pub fn new(a: Box<dyn Source<F> + 'a>, settings: Settings) -> Self {
+        Self {
+            a,
+            weights: Vec::new(),
+            ridge: Vec::new(),
+            weight_shift: 0,
+            equality: None,
+            bounds: Vec::new(),
+            settings,
+        }
+    }
+
+    /// Sets the weights and the ridge, scaled alike so that no weight can make an entry overflow.
+    pub fn weigh(&mut self, mut weights: Vec<F>, mut ridge: Vec<F>) {
+        let heaviest = vectorized(
+            #[inline(always)]
+            || largest(&weights),
+        );
+        if !heaviest.is_zero() {
+            self.weight_shift = -exponent(heaviest).div_euclid(2) - 1;
+            let factor = power_of_two::<F>(self.weight_shift);
+            weights
+                .iter_mut()
+                .chain(&mut ridge)
+                .for_each(|weight| *weight = *weight * factor * factor);
+        }
+        if ridge.iter().all(|lambda| lambda.is_zero()) {
+            ridge.clear();
+        }
+        (self.weights, self.ridge) = (weights, ridge);
+    }
+
+    pub fn is_constrained(&self) -> bool {
+        self.equality.is_some() || !self.bounds.is_empty()
+    }
+
+    /// The rows that count: those of A with a weight above zero.
+    pub fn counted_rows(&self) -> usize {
+        self.a.shape().0 - self.weights.iter().filter(|weight| weight.is_zero()).count()
+    }
+
+    #[inline]
+    pub fn design<'b>(&'b self, b: Option<&'b dyn Source<F>>, shifts: Shifts) -> Design<'b, F> {
+        Design::new(&*self.a, b, Weighting { rows: &self.weights, ridge: &self.ridge }, shifts)
+    }
+}

@@ -1,0 +1,162 @@
+//! The problem reduced to at most n rows in doubled precision, where rank and constraints are
+//! settled. Its unknowns are yⱼ = dⱼxⱼ, so that the columns have unit length.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use num_traits::{Float, Zero};
+
+use super::passes::unit;
+use super::refine::{Estimate, Factor, NORM_CAUTION, Quality, inverse_norm, scaled_sizes};
+use crate::factor::pivoted::{Echelon, dot_rows, scale_row};
+use crate::kernel::{Doubled, vectorized};
+use crate::matrix::Matrix;
+use crate::scalar::{Real, convert};
+
+/// The error of an entry of a doubled-precision AᵀA with unit columns, in units of ε².
+pub const GRAM_NOISE: f64 = 64.0;
+
+/// How the rows were computed, which decides how their errors grow with κ.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Noise {
+    /// RᵀR is AᵀA, give or take this much in each entry.
+    Gram(f64),
+    /// R is the triangle of A, give or take this much in each column.
+    Orthogonal(f64),
+}
+
+#[derive(Clone)]
+pub struct Reduced<F> {
+    pub echelon: Echelon<F>,
+    /// The leading rows that are constraints, and so hold exactly.
+    pub fixed: usize,
+    /// 1/dⱼ for each column of A.
+    pub units: Vec<Doubled<F>>,
+    pub noise: Noise,
+}
+
+impl<F: Real> Reduced<F> {
+    /// From the upper triangle of Aᵀ[A | B], whose entries have errors up to `noise`.
+    pub fn from_gram(mut gram: Matrix<Doubled<F>>, lengths: &[F], noise: f64, cutoff: f64) -> Self {
+        let n = gram.nrows();
+        let units = units(&lengths[..n]);
+        for i in 0..n {
+            let row = &mut gram.row_mut(i)[i..];
+            scale_row(row, units[i]);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (entry, &unit) in row.iter_mut().zip(&units[i..]) {
+                        *entry = *entry * unit
+                    }
+                },
+            );
+        }
+        let mut echelon = Echelon::cholesky(gram, cutoff);
+        echelon.rows.truncate(echelon.rank);
+        Self { echelon, fixed: 0, units, noise: Noise::Gram(noise) }
+    }
+
+    /// From any rows with the same solutions, with unit columns. Only the columns in `basis` become
+    /// pivots, if it is given. The rows below the rank are kept: they hold what was cut off.
+    pub fn from_rows(
+        rows: Matrix<Doubled<F>>,
+        lengths: &[F],
+        noise: Noise,
+        cutoff: f64,
+        basis: Option<&[usize]>,
+    ) -> Self {
+        let mut echelon = Echelon::new(rows, lengths.len());
+        for (position, column) in basis.into_iter().flatten().enumerate() {
+            echelon.swap_cols(position, echelon.position_of(*column));
+        }
+        echelon.householder(echelon.rows.nrows(), basis.map_or(lengths.len(), <[_]>::len), cutoff);
+        Self { echelon, fixed: 0, units: units(lengths), noise }
+    }
+
+    pub fn cols(&self) -> usize {
+        self.units.len()
+    }
+
+    pub fn rank(&self) -> usize {
+        self.echelon.rank
+    }
+
+    /// The columns that became pivots.
+    pub fn basis(&self) -> &[usize] {
+        &self.echelon.order[..self.rank()]
+    }
+
+    pub fn quality(&self, lengths: &[F]) -> Quality {
+        let n = self.cols();
+        let length = |i: usize| {
+            self.echelon.rows.row_slice(i)[..n]
+                .iter()
+                .map(|entry| entry.size() * entry.size())
+                .sum::<f64>()
+        };
+        let norm = Float::sqrt((self.fixed..self.rank()).map(length).fold(1.0, f64::max));
+        let inverse_norm = inverse_norm(self, &lengths[..n]);
+        let spread = 1.0 + Float::sqrt(self.rank() as f64);
+        let rate = match self.noise {
+            Noise::Gram(noise) => noise * spread * inverse_norm * inverse_norm,
+            Noise::Orthogonal(noise) => noise * spread * inverse_norm,
+        };
+        // Under constraints the gradient does not vanish, so its last digits are rounded away.
+        let gradient_noise =
+            if self.fixed > 0 { 4.0 * spread * Doubled::<F>::roundoff() } else { 0.0 };
+        Quality { norm, inverse_norm, rate, gradient_noise }
+    }
+
+    /// The solution that is zero outside the basis, for the right-hand side `column`.
+    pub fn basic_solution(&self, column: usize, b_length: F) -> Estimate<F> {
+        let mut y: Vec<_> =
+            (0..self.rank()).map(|i| self.echelon.rows[(i, self.cols() + column)]).collect();
+        self.echelon.solve(&mut y);
+        let mut x = vec![Doubled::zero(); self.cols()];
+        self.scatter(&y, &mut x);
+        Estimate::new(x, b_length)
+    }
+
+    /// Bounds the error of a basic solution, with its residual known, by perturbation theory alone.
+    pub fn bound(&self, estimate: &mut Estimate<F>, quality: &Quality, lengths: &[F], b_length: F) {
+        let size = convert::<F, f64>(b_length)
+            + Float::sqrt(scaled_sizes(&estimate.x, lengths).map(|y| y * y).sum::<f64>());
+        let inverse_norm = NORM_CAUTION * quality.inverse_norm;
+        let spread = 1.0 + Float::sqrt(self.rank() as f64);
+        let first_order = spread
+            * match self.noise {
+                Noise::Gram(noise) => noise * inverse_norm * size,
+                Noise::Orthogonal(noise) => {
+                    noise * (size + inverse_norm * convert::<F, f64>(estimate.residual))
+                }
+            };
+        let rate = NORM_CAUTION * quality.rate;
+        estimate.fit_error = if rate < 1.0 { first_order / (1.0 - rate) } else { f64::INFINITY };
+        estimate.error =
+            inverse_norm * estimate.fit_error + spread * Doubled::<F>::roundoff() * size;
+    }
+
+    /// x from the y of the basis.
+    fn scatter(&self, y: &[Doubled<F>], x: &mut [Doubled<F>]) {
+        x.fill(Doubled::zero());
+        self.basis().iter().zip(y).for_each(|(&j, &y)| x[j] = y * self.units[j]);
+    }
+}
+
+fn units<F: Real>(lengths: &[F]) -> Vec<Doubled<F>> {
+    lengths.iter().map(|&length| unit(length)).collect()
+}
+
+impl<F: Real> Factor<F> for Reduced<F> {
+    /// The step moves the basis alone, and keeps the constraints as they are.
+    fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
+        let mut y: Vec<_> = self.basis().iter().map(|&j| g[j] * self.units[j]).collect();
+        self.echelon.solve_transposed(&mut y);
+        y[..self.fixed].fill(Doubled::zero());
+        let size = Float::sqrt(dot_rows(&y, &y).size());
+        self.echelon.solve(&mut y);
+        self.scatter(&y, g);
+        size
+    }
+}

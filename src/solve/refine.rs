@@ -1,0 +1,337 @@
+//! The refinement loop, which repairs the formula x = (AᵀA)⁻¹Aᵀb:
+//!
+//! ```text
+//! g = Aᵀ(b − Ax)     in doubled precision
+//! x = x + (AᵀA)⁻¹g   by any factor, however rough, until the last digit stands
+//! ```
+//!
+//! Errors are tracked as ‖Aδx‖, since every factor shrinks that steadily. For columns of unit
+//! length, ‖δx‖ ≤ ‖A⁺‖·‖Aδx‖.
+
+use alloc::vec::Vec;
+
+use super::passes::add_into;
+use crate::kernel::{Doubled, Precision, has_doubled_precision};
+use crate::scalar::{Real, convert};
+
+/// Even at the slowest rate that the loop puts up with, this many steps gain every digit.
+const MOST_STEPS: usize = 64;
+/// A step must shrink the correction by this much, or the factor is too rough.
+const SLOWEST_RATE: f64 = 0.5;
+/// The first step has no measured rate to go by, so the predicted one is distrusted this much.
+const FIRST_STEP_CAUTION: f64 = 16.0;
+/// The estimate of ‖A⁺‖ comes from below, and can fall short by this much.
+pub const NORM_CAUTION: f64 = 3.0;
+/// b∥ and b⊥ are made accurate relative to themselves down to this share of b.
+const SMALLEST_PART: f64 = 1e-11;
+/// The error of Aᵀr at [`Precision::Doubled`], in units of ε²‖r‖: a panel's longest sum.
+pub const DOUBLED_GRADIENT_NOISE: f64 = 1024.0;
+
+/// An approximate (AᵀA)⁻¹.
+pub trait Factor<F>: Send + Sync {
+    /// Overwrites g with δx = (AᵀA)⁻¹g, and returns ‖Aδx‖.
+    fn correct(&self, g: &mut [Doubled<F>]) -> f64;
+}
+
+/// What is known of A, with unit columns, and of a factor of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Quality {
+    /// An estimate of ‖A‖.
+    pub norm: f64,
+    /// An estimate of ‖A⁺‖.
+    pub inverse_norm: f64,
+    /// The share of the error that one step is predicted to leave.
+    pub rate: f64,
+    /// The error that g picks up inside the factor, relative to ‖r‖.
+    pub gradient_noise: f64,
+}
+
+impl Quality {
+    pub fn condition(&self) -> f64 {
+        (self.norm * self.inverse_norm).max(1.0)
+    }
+}
+
+/// One x to compute the gradient at.
+pub struct Trial<'a, F> {
+    pub x: &'a [Doubled<F>],
+    /// Which right-hand side it is for.
+    pub column: usize,
+    pub precision: Precision,
+}
+
+/// Aᵀ(b − Ax), with bounds on its rounding errors for unit columns.
+pub struct Gradient<F> {
+    pub g: Vec<Doubled<F>>,
+    /// ‖b − Ax‖².
+    pub squares: F,
+    pub g_error: f64,
+    pub r_error: f64,
+}
+
+/// A least-squares problem, as far as the loop needs one.
+pub trait System<F> {
+    /// The lengths of the columns of [A | B].
+    fn lengths(&self) -> &[F];
+
+    /// The gradient at each trial, from one read of the data.
+    fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>>;
+}
+
+/// What has to be accurate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Solution,
+    /// x, Ax and b − Ax.
+    Projection,
+    /// b − Ax, with this much to spare.
+    Residual {
+        margin: f64,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub aim: Aim,
+    /// The ε of the user's type.
+    pub epsilon: f64,
+    /// The corrections to stop after, with refinement off. One more pass measures their error.
+    pub steps: Option<usize>,
+}
+
+/// An x on its way to the solution.
+#[derive(Clone)]
+pub struct Estimate<F> {
+    pub x: Vec<Doubled<F>>,
+    /// ‖b − Ax‖.
+    pub residual: F,
+    /// A bound on ‖A(x − x*)‖.
+    pub fit_error: f64,
+    /// A bound on the largest dⱼ|xⱼ − x*ⱼ|.
+    pub error: f64,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum State {
+    /// Holds the size of the last correction, if there has been one.
+    Running(Option<f64>),
+    /// The goal is met, or nothing more was asked.
+    Done,
+    /// What is left is the rounding of the gradient, which no factor can remove.
+    AtFloor,
+    /// The factor is too rough.
+    Stalled,
+}
+
+impl<F: Real> Estimate<F> {
+    pub fn new(x: Vec<Doubled<F>>, b_length: F) -> Self {
+        Self {
+            x,
+            residual: b_length,
+            fit_error: f64::INFINITY,
+            error: f64::INFINITY,
+            state: State::Running(None),
+        }
+    }
+
+    /// The largest dⱼ|xⱼ|.
+    pub fn size(&self, lengths: &[F]) -> f64 {
+        scaled_sizes(&self.x, lengths).fold(0.0, f64::max)
+    }
+
+    /// The error in Ax that `goal` allows.
+    pub fn allowance(&self, goal: Goal, quality: &Quality, lengths: &[F], b_length: f64) -> f64 {
+        let (r, share) = (convert::<F, f64>(self.residual), goal.epsilon / 8.0);
+        let for_x = || {
+            share * yardstick(self.size(lengths), b_length, goal.epsilon)
+                / (NORM_CAUTION * quality.inverse_norm)
+        };
+        match goal.aim {
+            Aim::Solution => for_x(),
+            Aim::Projection => {
+                // ‖b∥‖ ≥ ‖x‖/‖A⁺‖, so the allowance for x already covers b∥.
+                for_x().min(share * r.max(SMALLEST_PART * b_length))
+            }
+            Aim::Residual { margin } => share * r / margin,
+        }
+    }
+
+    /// Takes one step, given the gradient here, and decides whether to take another.
+    fn step(
+        &mut self,
+        mut gradient: Gradient<F>,
+        factor: &dyn Factor<F>,
+        quality: &Quality,
+        allowed: impl Fn(&Self) -> f64,
+    ) -> f64 {
+        let State::Running(previous) = self.state else {
+            unreachable!("only running estimates step")
+        };
+        let correction = factor.correct(&mut gradient.g);
+        let floor = quality.floor(&gradient);
+        let rate = match previous {
+            None => (FIRST_STEP_CAUTION * quality.rate).min(1.0),
+            Some(previous) => quality.rate.max((correction - 2.0 * floor) / previous),
+        };
+        add_into(&mut self.x, &gradient.g);
+        // The correction is at right angles to the new residual.
+        self.residual = (gradient.squares - convert(correction * correction)).max(F::zero()).sqrt();
+        let left = if rate < 1.0 {
+            correction * rate / (1.0 - rate)
+        } else if correction == 0.0 {
+            0.0
+        } else {
+            f64::INFINITY
+        };
+        self.fit_error = left + 2.0 * floor;
+        self.error = NORM_CAUTION * quality.inverse_norm * self.fit_error;
+        self.state = if self.fit_error <= allowed(self) {
+            State::Done
+        } else if left <= floor {
+            State::AtFloor
+        } else if !correction.is_finite()
+            || previous.is_some_and(|previous| correction - 2.0 * floor > SLOWEST_RATE * previous)
+        {
+            State::Stalled
+        } else {
+            State::Running(Some(correction))
+        };
+        correction
+    }
+
+    /// Bounds the error from the gradient here, and leaves x as it is.
+    fn measure(
+        &mut self,
+        mut gradient: Gradient<F>,
+        factor: &dyn Factor<F>,
+        quality: &Quality,
+        lengths: &[F],
+    ) {
+        let correction = factor.correct(&mut gradient.g);
+        let rate = NORM_CAUTION * quality.rate;
+        let unseen = if rate < 1.0 {
+            (correction * rate + quality.floor(&gradient)) / (1.0 - rate)
+        } else {
+            f64::INFINITY
+        };
+        self.residual = gradient.squares.sqrt();
+        self.fit_error = correction + unseen;
+        self.error = 2.0 * scaled_sizes(&gradient.g, lengths).fold(0.0, f64::max)
+            + NORM_CAUTION * quality.inverse_norm * unseen;
+        self.state = State::Done;
+    }
+}
+
+impl Quality {
+    /// The error in Ax that the rounding of a gradient leaves.
+    fn floor<F: Real>(&self, gradient: &Gradient<F>) -> f64 {
+        let g_error =
+            gradient.g_error + self.gradient_noise * convert::<F, f64>(gradient.squares.sqrt());
+        self.inverse_norm * g_error + gradient.r_error
+    }
+}
+
+/// dⱼ|xⱼ| for each j.
+pub fn scaled_sizes<'a, F: Real>(
+    x: &'a [Doubled<F>],
+    lengths: &'a [F],
+) -> impl Iterator<Item = f64> + 'a {
+    x.iter().zip(lengths).map(|(x, &length)| convert::<F, f64>(x.high.abs() * length))
+}
+
+/// What the error of x is relative to: x, unless it is lost in the rounding of b.
+pub fn yardstick(x_size: f64, b_length: f64, epsilon: f64) -> f64 {
+    if x_size < epsilon * b_length { b_length } else { x_size }
+}
+
+/// Refines one estimate for each right-hand side. They share each read of the data.
+pub fn refine<F: Real>(
+    system: &dyn System<F>,
+    factor: &dyn Factor<F>,
+    quality: &Quality,
+    goal: Goal,
+    estimates: &mut [Estimate<F>],
+) {
+    let lengths = system.lengths();
+    let allowed = |estimate: &Estimate<F>, column: usize| {
+        estimate.allowance(goal, quality, lengths, convert(lengths[estimate.x.len() + column]))
+    };
+    // Tripled precision is for a residual so large that the rounding of Aᵀr would show.
+    let precision = |estimate: &Estimate<F>, column: usize| {
+        let g_error = DOUBLED_GRADIENT_NOISE
+            * Doubled::<F>::roundoff()
+            * convert::<F, f64>(estimate.residual);
+        let shows = 4.0 * quality.inverse_norm * g_error > allowed(estimate, column);
+        if shows && has_doubled_precision::<F>() { Precision::Tripled } else { Precision::Doubled }
+    };
+    let is_running = |estimate: &Estimate<F>| matches!(estimate.state, State::Running(_));
+    for step in 0..MOST_STEPS {
+        let running = estimates.iter().enumerate().filter(|(_, estimate)| is_running(estimate));
+        let trial = |(column, estimate)| Trial {
+            precision: precision(estimate, column),
+            x: &estimate.x,
+            column,
+        };
+        let trials: Vec<_> = running.map(trial).collect();
+        if trials.is_empty() {
+            return;
+        }
+        let gradients = system.gradients(&trials);
+        let running = estimates.iter_mut().enumerate().filter(|(_, estimate)| is_running(estimate));
+        for ((column, estimate), gradient) in running.zip(gradients) {
+            if goal.steps == Some(step) {
+                estimate.measure(gradient, factor, quality, lengths);
+                continue;
+            }
+            let used = precision(estimate, column);
+            let correction =
+                estimate.step(gradient, factor, quality, |estimate| allowed(estimate, column));
+            if estimate.state == State::AtFloor
+                && used == Precision::Doubled
+                && precision(estimate, column) != used
+            {
+                estimate.state =
+                    State::Running(Some(correction.max(estimate.fit_error / SLOWEST_RATE)));
+            }
+        }
+    }
+    estimates
+        .iter_mut()
+        .filter(|estimate| is_running(estimate))
+        .for_each(|estimate| estimate.state = State::Stalled);
+}
+
+/// Estimates ‖A⁺‖ for unit columns from below, by power iteration on (AᵀA)⁻¹.
+pub fn inverse_norm<F: Real>(factor: &dyn Factor<F>, lengths: &[F]) -> f64 {
+    const MOST_ITERATIONS: usize = 6;
+    // Fractions of the golden ratio's multiples follow no pattern that data is likely to have.
+    let start = |j: usize| {
+        convert::<f64, F>(f64::from((j as u32 + 1).pow(2).wrapping_mul(0x9e37_79b9) as i32) / 2e9)
+    };
+    let mut v: Vec<Doubled<F>> =
+        (0..lengths.len()).map(|j| (start(j % 0xffff) * lengths[j]).into()).collect();
+    let mut best = 0.0;
+    for iteration in 0..MOST_ITERATIONS {
+        let image = factor.correct(&mut v);
+        if image == 0.0 {
+            return best;
+        }
+        let shrink = image.recip();
+        let estimate = num_traits::Float::sqrt(
+            scaled_sizes(&v, lengths).map(|size| (size * shrink) * (size * shrink)).sum::<f64>(),
+        );
+        if !estimate.is_finite() {
+            return f64::INFINITY;
+        }
+        if iteration > 0 && estimate < 1.5 * best {
+            return estimate.max(best);
+        }
+        best = estimate;
+        let shrink: F = convert(shrink / estimate);
+        v.iter_mut()
+            .zip(lengths)
+            .for_each(|(v, &length)| *v = (v.high * length * shrink * length).into());
+    }
+    best
+}

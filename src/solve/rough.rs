@@ -1,0 +1,145 @@
+//! Factors in working precision: fast, and good enough to refine with while κ is moderate.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use num_traits::Float;
+
+use super::refine::{Factor, Quality, inverse_norm};
+use crate::factor::{cholesky, triangular};
+use crate::kernel::{Doubled, dot, length, sum_of, vectorized};
+use crate::matrix::Matrix;
+use crate::scalar::{Real, convert, epsilon, exponent, power_of_two};
+
+/// A factor, with the x that it gives for each right-hand side.
+pub struct Rough<F> {
+    pub factor: Box<dyn Factor<F>>,
+    pub quality: Quality,
+    pub starts: Vec<Vec<Doubled<F>>>,
+}
+
+/// The backward error of a factor of n unit columns in the type `S`.
+fn noise<S: Real>(n: usize) -> f64 {
+    epsilon::<S>() * (4.0 + 2.0 * Float::sqrt(n as f64))
+}
+
+impl<F: Real> Rough<F> {
+    /// RᵀR = AᵀA, from the upper triangle of Aᵀ[A | B]. `None` if a pivot is not positive.
+    pub fn cholesky<S: Real>(mut gram: Matrix<S>, lengths: &[F]) -> Option<Self> {
+        cholesky::factor(gram.view_mut()).ok()?;
+        Some(Self::from_triangle(gram, lengths, 2))
+    }
+
+    /// A = QR, from [R | QᵀB]. `None` if R is not square.
+    pub fn qr(triangle: Matrix<F>, cols: usize, lengths: &[F]) -> Option<Self> {
+        (triangle.nrows() == cols).then(|| Self::from_triangle(triangle, lengths, 1))
+    }
+
+    /// From [R | C], where x = R⁻¹C. A step leaves an error of about ε‖A⁺‖ to the `power`.
+    fn from_triangle<S: Real>(rows: Matrix<S>, lengths: &[F], power: i32) -> Self {
+        let (n, width) = rows.shape();
+        let start = |column: usize| {
+            let mut x: Vec<S> = rows.t().row_iter(column).copied().collect();
+            triangular::solve(rows.block(.., ..n), &mut x);
+            x.into_iter().map(|x| convert::<S, F>(x).into()).collect()
+        };
+        let starts = (n..width).map(start).collect();
+        let norm = longest_row(&rows, &lengths[..n]);
+        Self::judged(Box::new(Triangle(rows)), norm, &lengths[..n], starts, |inverse| {
+            noise::<S>(n) * Float::powi(inverse, power)
+        })
+    }
+
+    /// x = (AᵀA)⁻¹Aᵀb, to the letter. `None` if AᵀA is singular.
+    pub fn gauss_jordan(gram: &Matrix<F>, lengths: &[F]) -> Option<Self> {
+        let n = gram.nrows();
+        let lengths = &lengths[..n];
+        let at_a =
+            Matrix::from_fn(n, n, |i, j| gram[(i.min(j), i.max(j))] / (lengths[i] * lengths[j]));
+        let mut inverse = at_a.inverse().ok()?;
+        for i in 0..n {
+            inverse
+                .row_mut(i)
+                .iter_mut()
+                .zip(lengths)
+                .for_each(|(entry, &d)| *entry = *entry / (lengths[i] * d));
+        }
+        let x = &inverse * gram.block(.., n..);
+        let starts = x.cols().map(|x| x.iter().map(|&x| x.into()).collect()).collect();
+        let norm = (0..n).map(|i| convert(length(at_a.row_slice(i)))).fold(0.0, f64::max);
+        Some(Self::judged(Box::new(Inverse(inverse)), norm, lengths, starts, |inverse| {
+            noise::<F>(n) * inverse * inverse
+        }))
+    }
+
+    fn judged(
+        factor: Box<dyn Factor<F>>,
+        norm: f64,
+        lengths: &[F],
+        starts: Vec<Vec<Doubled<F>>>,
+        rate: impl Fn(f64) -> f64,
+    ) -> Self {
+        let inverse_norm = inverse_norm(&*factor, lengths);
+        Self {
+            factor,
+            quality: Quality { norm, inverse_norm, rate: rate(inverse_norm), gradient_noise: 0.0 },
+            starts,
+        }
+    }
+}
+
+/// The longest row of R with unit columns, which estimates ‖A‖ from below.
+fn longest_row<S: Real, F: Real>(r: &Matrix<S>, lengths: &[F]) -> f64 {
+    let n = lengths.len();
+    let units: Vec<S> = lengths.iter().map(|&length| convert(length.recip())).collect();
+    let longest = vectorized(
+        #[inline(always)]
+        || {
+            let mut longest = S::zero();
+            for i in 0..n {
+                longest = longest.max(sum_of(
+                    &r.row_slice(i)[i..n],
+                    &units[i..],
+                    #[inline(always)]
+                    |r, unit| (r * unit) * (r * unit),
+                ));
+            }
+            longest
+        },
+    );
+    convert(longest.sqrt())
+}
+
+/// The leading square of this is an R with RᵀR ≈ AᵀA. It may be in a narrower type than the problem.
+struct Triangle<S>(Matrix<S>);
+
+impl<S: Real, F: Real> Factor<F> for Triangle<S> {
+    fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
+        let r = self.0.block(.., ..g.len());
+        // A late gradient is tiny, and could underflow in a narrower type.
+        let shift = if size_of::<S>() < size_of::<F>() {
+            exponent(g.iter().map(|g| g.size()).fold(0.0, f64::max))
+        } else {
+            0
+        };
+        let (down, up) = (power_of_two::<F>(-shift), power_of_two::<F>(shift));
+        let mut v: Vec<S> = g.iter().map(|g| convert(g.high * down)).collect();
+        triangular::solve_adjoint(r, &mut v);
+        let size = convert::<S, F>(length(&v)) * up;
+        triangular::solve(r, &mut v);
+        g.iter_mut().zip(v).for_each(|(g, v)| *g = (convert::<S, F>(v) * up).into());
+        convert(size)
+    }
+}
+
+/// (AᵀA)⁻¹ itself.
+struct Inverse<F>(Matrix<F>);
+
+impl<F: Real> Factor<F> for Inverse<F> {
+    fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
+        let rounded: Vec<F> = g.iter().map(|g| g.high).collect();
+        let step = &self.0 * &rounded;
+        g.iter_mut().zip(&step).for_each(|(g, &step)| *g = step.into());
+        convert(dot(&rounded, &step).abs().sqrt())
+    }
+}

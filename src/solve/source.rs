@@ -1,0 +1,169 @@
+//! Where rows come from. The solver sees only real numbers of its working type `F`.
+//!
+//! `f32` is widened to `f64`. A complex entry a + bi becomes the block [a −b; b a], and a complex
+//! vector its parts in turn, which keeps solutions, lengths and condition numbers as they were.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use num_traits::Zero;
+
+use crate::error::Result;
+use crate::input::check_finite;
+use crate::kernel::{self, Doubled};
+use crate::matrix::Matrix;
+use crate::scalar::{Real, Scalar, convert, is_complex, parts, same_type};
+use crate::view::{MatrixView, ViewMut};
+
+/// Whether `T` is solved in `f64` on the tuned kernels, and not in its own real type.
+#[inline(always)]
+pub fn is_tuned<T: Scalar>() -> bool {
+    same_type::<T::Real, f64>() || same_type::<T::Real, f32>()
+}
+
+/// A real matrix that can be read a block of rows at a time.
+pub trait Source<F>: Send + Sync {
+    fn shape(&self) -> (usize, usize);
+
+    /// Whether the entries have low parts.
+    fn has_low(&self) -> bool {
+        false
+    }
+
+    /// Writes the rows from `first` on, transposed. `low` is zero on entry, and has no rows if the
+    /// low parts are not wanted.
+    fn load(&self, first: usize, high: ViewMut<'_, F>, low: ViewMut<'_, F>);
+
+    /// Reports the first NaN or infinity that the user passed.
+    fn check_finite(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The transpose, if it can be read as cheaply.
+    fn transposed(&self) -> Option<Box<dyn Source<F> + '_>> {
+        None
+    }
+}
+
+/// What a matrix of the user's stands for.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Operator,
+    /// The conjugate of an operator.
+    Conjugate,
+    /// Each column is a vector.
+    Vectors,
+}
+
+/// A matrix of the user's, with its argument's name.
+#[derive(Clone, Copy)]
+pub struct Entries<'a, T> {
+    name: &'static str,
+    view: MatrixView<'a, T>,
+    role: Role,
+}
+
+impl<'a, T> Entries<'a, T> {
+    pub fn operator(name: &'static str, view: MatrixView<'a, T>) -> Self {
+        Self { name, view, role: Role::Operator }
+    }
+
+    pub fn vectors(name: &'static str, view: MatrixView<'a, T>) -> Self {
+        Self { name, view, role: Role::Vectors }
+    }
+}
+
+impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        let widening = if self.role == Role::Vectors { 1 } else { parts::<T>() };
+        (self.view.nrows() * parts::<T>(), self.view.ncols() * widening)
+    }
+
+    fn load(&self, first: usize, mut high: ViewMut<'_, F>, _: ViewMut<'_, F>) {
+        let rows = first / parts::<T>()..(first + high.shape().1) / parts::<T>();
+        let block = self.view.block(rows, ..).t();
+        if !is_complex::<T>() {
+            return kernel::convert_into(block.downcast::<T::Real>().expect("T is real"), high);
+        }
+        let sign = if self.role == Role::Conjugate { -F::one() } else { F::one() };
+        let step = if self.role == Role::Vectors { 1 } else { 2 };
+        kernel::vectorized(
+            #[inline(always)]
+            || {
+                for j in 0..block.nrows() {
+                    let (_, column, mut next) = high.around_row(step * j);
+                    let (column, _) = column.as_chunks_mut::<2>();
+                    for (pair, z) in column.iter_mut().zip(block.row_iter(j)) {
+                        *pair = [convert(z.re()), sign * convert(z.im())];
+                    }
+                    if step == 2 {
+                        for (turned, &[re, im]) in
+                            next.row(0).as_chunks_mut::<2>().0.iter_mut().zip(&*column)
+                        {
+                            *turned = [-im, re];
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    fn check_finite(&self) -> Result<()> {
+        check_finite(
+            self.name,
+            if self.role == Role::Conjugate { self.view.t() } else { self.view },
+        )
+    }
+
+    fn transposed(&self) -> Option<Box<dyn Source<F> + '_>> {
+        Some(Box::new(Entries { view: self.view.t(), role: Role::Conjugate, ..*self }))
+    }
+}
+
+impl<F: Real> Source<F> for Matrix<Doubled<F>> {
+    fn shape(&self) -> (usize, usize) {
+        self.shape()
+    }
+
+    fn has_low(&self) -> bool {
+        true
+    }
+
+    fn load(&self, first: usize, mut high: ViewMut<'_, F>, mut low: ViewMut<'_, F>) {
+        let block = self.block(first..first + high.shape().1, ..).t();
+        for j in 0..block.nrows() {
+            high.row(j).iter_mut().zip(block.row_iter(j)).for_each(|(to, from)| *to = from.high);
+            if j < low.shape().0 {
+                low.row(j).iter_mut().zip(block.row_iter(j)).for_each(|(to, from)| *to = from.low);
+            }
+        }
+    }
+}
+
+/// All of a source, after checking that it is finite.
+pub fn materialize<F: Real>(source: &dyn Source<F>) -> Result<Matrix<Doubled<F>>> {
+    source.check_finite()?;
+    let (rows, cols) = source.shape();
+    let (mut high, mut low) = (Matrix::zeros(cols, rows), Matrix::zeros(cols, rows));
+    source.load(0, high.view_mut(), low.view_mut());
+    Ok(Matrix::from_fn(rows, cols, |i, j| Doubled { high: high[(j, i)], low: low[(j, i)] }))
+}
+
+/// One real for each part of a `T`, from one for each `T`.
+pub fn per_part<T: Scalar, F: Real>(values: MatrixView<'_, T::Real>) -> Vec<F> {
+    let mut all = alloc::vec![F::zero(); values.nrows() * parts::<T>()];
+    for (each, &value) in all.chunks_exact_mut(parts::<T>()).zip(values.t().row_iter(0)) {
+        each.fill(convert(value));
+    }
+    all
+}
+
+/// The `T`s whose parts these are.
+pub fn assemble<T: Scalar, F: Real>(reals: Vec<F>) -> Vec<T> {
+    let join = |re: F, im: F| crate::scalar::from_parts(convert(re), convert(im));
+    if is_complex::<T>() {
+        reals.chunks_exact(2).map(|pair| join(pair[0], pair[1])).collect()
+    } else {
+        reals.into_iter().map(|re| join(re, Zero::zero())).collect()
+    }
+}

@@ -1,0 +1,93 @@
+//! Aᵀ(b − Ax) from the rows: each panel serves both halves while it is in the cache.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use num_traits::Float;
+
+use super::design::{Design, Parts};
+use super::refine::{DOUBLED_GRADIENT_NOISE, Gradient, System, Trial, scaled_sizes};
+use crate::kernel::{self, Doubled, Panel, Precision, Tripled, has_doubled_precision};
+use crate::scalar::{Real, convert};
+
+/// The error of Aᵀr at [`Precision::Tripled`], in units of ε²‖r‖.
+const TRIPLED_GRADIENT_NOISE: f64 = 1e-6;
+
+/// A design with the lengths of its columns. If it has no B, then b is zero.
+pub struct Rows<'a, F> {
+    pub design: &'a Design<'a, F>,
+    pub lengths: &'a [F],
+}
+
+impl<F: Real> Rows<'_, F> {
+    fn b_column(&self, trial: &Trial<'_, F>) -> Option<usize> {
+        self.design.cols.checked_add(trial.column).filter(|&column| column < self.design.width)
+    }
+
+    /// ‖b‖ + Σdⱼ|xⱼ|, which bounds every partial sum of the residual.
+    fn magnitude(&self, trial: &Trial<'_, F>) -> f64 {
+        let b_length = self.b_column(trial).map_or(0.0, |column| convert(self.lengths[column]));
+        b_length + scaled_sizes(trial.x, self.lengths).sum::<f64>()
+    }
+
+    /// The errors of g relative to ‖r‖, and of r relative to the magnitude.
+    fn noise(&self, precision: Precision) -> (f64, f64) {
+        let (rows, cols) =
+            (Float::sqrt(self.design.rows() as f64), Float::sqrt(self.design.cols as f64));
+        let (g, r) = match precision {
+            _ if !has_doubled_precision::<F>() => (cols * (2.0 + rows), 2.0 * cols),
+            // Every row's error is relative to the bound for all of them.
+            Precision::Doubled => (DOUBLED_GRADIENT_NOISE, (2.0 + cols * cols) * rows),
+            // The low parts of the entries are themselves rounded.
+            Precision::Tripled if self.design.has_low() => (1.0, 2.0 + cols * cols),
+            Precision::Tripled => (TRIPLED_GRADIENT_NOISE, 2.0 + cols * cols),
+        };
+        (g * Doubled::<F>::roundoff(), r * Doubled::<F>::roundoff())
+    }
+}
+
+impl<F: Real> System<F> for Rows<'_, F> {
+    fn lengths(&self) -> &[F] {
+        self.lengths
+    }
+
+    fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
+        // Each trial has n sums for g, and one for ‖r‖².
+        let n = self.design.cols;
+        let step = |(sums, r): &mut (Vec<Tripled<F>>, Panel<F>), panel: &Panel<F>| {
+            for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
+                let bound =
+                    (trial.precision == Precision::Doubled).then(|| convert(self.magnitude(trial)));
+                let squares = kernel::residual(r, panel, self.b_column(trial), trial.x, bound);
+                kernel::add_gradient(
+                    &mut sums[..n],
+                    panel,
+                    self.lengths,
+                    (r, squares.sqrt()),
+                    trial.precision,
+                );
+                sums[n].add(squares);
+            }
+        };
+        let (sums, _) = self.design.fold(
+            (Parts::Exact, 5 * trials.len()),
+            || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
+            step,
+            |mut left, right| {
+                left.0.iter_mut().zip(right.0).for_each(|(sum, term)| sum.merge(term));
+                left
+            },
+        );
+        let finish = |(trial, sums): (&Trial<'_, F>, &[Tripled<F>])| {
+            let (squares, (g_noise, r_noise)) = (sums[n].total().high, self.noise(trial.precision));
+            let g = sums[..n].iter().map(|sum| sum.total()).collect();
+            Gradient {
+                g,
+                squares,
+                g_error: g_noise * convert::<F, f64>(squares.sqrt()),
+                r_error: r_noise * self.magnitude(trial),
+            }
+        };
+        trials.iter().zip(sums.chunks_exact(n + 1)).map(finish).collect()
+    }
+}
