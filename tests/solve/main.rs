@@ -1,0 +1,16 @@
+//! `least_squares` and `project`, judged against the exact oracle.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod accuracy;
+mod bad_input;
+mod cases;
+mod foreign;
+mod grid;
+mod methods;
+mod properties;
+mod range;
+mod rank;
+mod stress;
+mod threads;
