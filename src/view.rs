@@ -418,13 +418,4 @@ impl<'a, T> ViewMut<'a, T> {
     {
         (0..self.view.rows).for_each(|i| self.row(i).fill(value.clone()));
     }
-
-    /// This view, if `T` is `U`.
-    #[inline(always)]
-    pub fn downcast<U: 'static>(&mut self) -> Option<ViewMut<'_, U>>
-    where
-        T: 'static,
-    {
-        self.view.downcast().map(ViewMut::exclusive)
-    }
 }

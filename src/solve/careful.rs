@@ -13,7 +13,7 @@ use super::null_space::{Dependencies, NullSpace};
 use super::outcome::{Outcome, Plan, Reuse};
 use super::passes::unit;
 use super::problem::{Problem, Settings};
-use super::reduced::{GRAM_NOISE, Noise, Reduced};
+use super::reduced::{GRAM_NOISE, Noise, Reduced, gram_resolution};
 use super::refine::{Aim, Estimate, Goal, Quality, State, System, Trial, refine};
 use super::sweep::Rows;
 use crate::error::{Error, Method, Result};
@@ -38,8 +38,7 @@ pub fn by_doubled_cholesky<F: Real>(
     }
     let (gram, lengths) = design.in_range(0, Design::doubled_gram)?;
     let noise = GRAM_NOISE * Doubled::<F>::roundoff();
-    // A pivot's square is lost in the noise below this.
-    let resolution = DEPENDENT * Float::sqrt(Doubled::<F>::roundoff());
+    let resolution = gram_resolution::<F>();
     let reduced = Reduced::from_gram(gram, &lengths, noise, settings.cutoff.max(resolution));
     if reduced.rank() < design.cols
         && (settings.cutoff < resolution

@@ -46,4 +46,17 @@ impl<F: Real> Whitener<F> {
         (0..columns.nrows()).for_each(|j| self.factor.solve_transposed(columns.row_mut(j)));
         Ok(columns.transpose())
     }
+
+    /// Σ⁻¹ times the rows of `source`.
+    pub fn weigh(&self, source: &dyn Source<F>) -> Result<Matrix<Doubled<F>>> {
+        let mut columns = self.whiten(source)?.transpose();
+        let mut rows = Matrix::zeros(columns.ncols(), columns.nrows());
+        for j in 0..columns.nrows() {
+            self.factor.solve(columns.row_mut(j));
+            for (&i, entry) in self.factor.order.iter().zip(columns.row_slice(j)) {
+                rows[(i, j)] = entry.shifted(self.shifts[i]);
+            }
+        }
+        Ok(rows)
+    }
 }

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use num_traits::{Float, One, Zero};
 
 use super::design::Shifts;
+use super::passes::unit;
 use super::reduced::{Noise, Reduced};
 use super::refine::{Estimate, NORM_CAUTION, Quality, scaled_sizes};
 use crate::factor::pivoted::{Echelon, add_row, dot_rows, scale_row};
@@ -291,8 +292,7 @@ impl<F: Real> NullSpace<F> {
         self.shorten(&mut estimate.x);
         // What the same map does to an error of one in each column of the basis.
         let sign = |j: usize| if (j * j / 3).is_multiple_of(2) { F::one() } else { -F::one() };
-        let mut probe: Vec<_> =
-            (0..estimate.x.len()).map(|j| super::passes::unit(lengths[j] * sign(j))).collect();
+        let mut probe: Vec<_> = (0..estimate.x.len()).map(|j| unit(lengths[j] * sign(j))).collect();
         self.shorten(&mut probe);
         let growth = 2.0 * scaled_sizes(&probe, lengths).fold(1.0, f64::max);
         let size =

@@ -40,12 +40,12 @@ pub struct LeastSquares<'a, T: Scalar> {
     covariance: Option<MatrixView<'a, T>>,
     ridge: Option<PerColumn<'a, T::Real>>,
     equality: Option<[MatrixView<'a, T>; 2]>,
-    bounds: Option<[PerColumn<'a, T::Real>; 2]>,
+    pub(crate) bounds: Option<[PerColumn<'a, T::Real>; 2]>,
 }
 
 /// One number for all the columns, or one for each.
 #[derive(Clone, Copy)]
-enum PerColumn<'a, R> {
+pub enum PerColumn<'a, R> {
     All(R),
     Each(MatrixView<'a, R>),
 }
@@ -239,7 +239,7 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     }
 }
 
-impl<'a, T: Real + Scalar<Real = T>> LeastSquares<'a, T> {
+impl<'a, T: Real> LeastSquares<'a, T> {
     /// Holds lowerⱼ ≤ xⱼ ≤ upperⱼ. An end may be infinite. Complex numbers have no order, so this
     /// is for real types.
     ///

@@ -8,7 +8,8 @@ use super::null_space::NullSpace;
 use super::refine::{Estimate, Factor, Quality, State};
 use crate::error::Method;
 use crate::kernel::Doubled;
-use crate::scalar::Real;
+use crate::matrix::Matrix;
+use crate::scalar::{Real, convert, epsilon};
 
 /// How later right-hand sides can use a factor.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +62,15 @@ impl<F: Real> Plan<F> {
             shifts,
         }
     }
+
+    /// (AᵀA)⁻¹ for the n columns of A, as accurate as the factor. It is zero outside the basis.
+    pub fn inverse(&self, n: usize) -> Matrix<Doubled<F>> {
+        let mut inverse = Matrix::identity(n);
+        for i in 0..n {
+            self.factor.correct(inverse.row_mut(i));
+        }
+        inverse
+    }
 }
 
 pub struct Outcome<F> {
@@ -107,6 +117,12 @@ impl<F: Real> Answer<'_, F> {
                 .map(|j| self.plan.shifts.of(j))
                 .chain(core::iter::repeat_n(self.b_shift, column + 1)),
         )
+    }
+
+    /// `residual`, or zero if it is no more than the error of the fit.
+    pub fn resolved(&self, residual: F) -> F {
+        let error = self.estimate.fit_error.min(epsilon::<F>() * convert::<F, f64>(self.b_length));
+        if convert::<F, f64>(residual) <= error { F::zero() } else { residual }
     }
 
     /// xⱼ in the user's units, from the design's.

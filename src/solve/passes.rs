@@ -15,8 +15,11 @@ use crate::scalar::Real;
 use crate::view::ViewMut;
 
 /// Adds the second list to the first.
+#[inline(always)]
 pub fn add_into<T: Copy + Add<Output = T>>(sums: &mut [T], terms: &[T]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = *sum + term);
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum = *sum + term;
+    }
 }
 
 /// Adds the squared length of each column from `first` on.

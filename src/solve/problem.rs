@@ -87,6 +87,22 @@ impl<'a, F: Real> Problem<'a, F> {
         (self.weights, self.ridge) = (weights, ridge);
     }
 
+    /// The same weights on other columns, with no ridge and no constraints.
+    pub fn plain<'b>(&self, a: &'b dyn Source<F>, settings: Settings) -> Problem<'b, F> {
+        Problem {
+            weights: self.weights.clone(),
+            weight_shift: self.weight_shift,
+            ..Problem::new(Box::new(a), settings)
+        }
+    }
+
+    /// The same problem with other settings.
+    pub fn with(&self, settings: Settings) -> Problem<'_, F> {
+        let (ridge, equality, bounds) =
+            (self.ridge.clone(), self.equality.clone(), self.bounds.clone());
+        Problem { ridge, equality, bounds, ..self.plain(&*self.a, settings) }
+    }
+
     pub fn is_constrained(&self) -> bool {
         self.equality.is_some() || !self.bounds.is_empty()
     }

@@ -1,9 +1,6 @@
 //! A⁺, whose column i is the solution for b = eᵢ.
 
-use alloc::vec;
 use alloc::vec::Vec;
-
-use num_traits::{One, Zero};
 
 use super::design::Shifts;
 use super::options::LeastSquares;
@@ -13,7 +10,6 @@ use super::route;
 use super::source::{assemble, is_tuned};
 use crate::error::{Method, Result};
 use crate::factor::in_range;
-use crate::kernel::Doubled;
 use crate::matrix::{Matrix, through_view};
 use crate::scalar::{Real, Scalar, parts, shifted};
 use crate::view::MatrixView;
@@ -67,12 +63,10 @@ fn through_gram<T: Scalar, F: Real>(problem: &Problem<'_, F>) -> Result<Option<M
     if plan.condition * problem.settings.cancellation() > 1.0 {
         return Ok(None);
     }
-    // Column k of `map` is the x that the gradient eₖ leads to.
-    let mut map =
-        Matrix::from_fn(n, n, |k, j| if j == k { Doubled::one() } else { Doubled::zero() });
-    for k in 0..n {
-        plan.factor.correct(map.row_mut(k));
-        plan.null_space.iter().for_each(|space| space.shorten(map.row_mut(k)));
+    // Row k is the x that the gradient eₖ leads to.
+    let mut map = plan.inverse(n);
+    if let Some(space) = &plan.null_space {
+        (0..n).for_each(|k| space.shorten(map.row_mut(k)));
     }
     let (map, design) = (map.transpose(), problem.design(None, Shifts::clone(&plan.shifts)));
     // The first row of a complex entry's block is its conjugate.
@@ -81,7 +75,6 @@ fn through_gram<T: Scalar, F: Real>(problem: &Problem<'_, F>) -> Result<Option<M
             .residuals(None, map.row_slice(j), |_, r| (shifted(-r.high, plan.shifts.of(j)), r.low));
         assemble::<T, F>(entries).into_iter().map(T::conj).collect()
     };
-    let mut entries = vec![];
-    (0..n).step_by(parts::<T>()).for_each(|j| entries.extend(row(j)));
+    let entries = (0..n).step_by(parts::<T>()).flat_map(row).collect();
     Matrix::from_vec(n / parts::<T>(), m / parts::<T>(), entries).map(Some)
 }

@@ -9,12 +9,18 @@ use num_traits::{Float, Zero};
 use super::passes::unit;
 use super::refine::{Estimate, Factor, NORM_CAUTION, Quality, inverse_norm, scaled_sizes};
 use crate::factor::pivoted::{Echelon, dot_rows, scale_row};
+use crate::factor::qr::DEPENDENT;
 use crate::kernel::{Doubled, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert};
 
 /// The error of an entry of a doubled-precision AᵀA with unit columns, in units of ε².
 pub const GRAM_NOISE: f64 = 64.0;
+
+/// The smallest pivot of R whose square stands clear of that noise.
+pub fn gram_resolution<F: Real>() -> f64 {
+    DEPENDENT * Float::sqrt(Doubled::<F>::roundoff())
+}
 
 /// How the rows were computed, which decides how their errors grow with κ.
 #[derive(Clone, Copy, PartialEq)]

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::input::check_finite;
 use crate::kernel::{self, Doubled};
 use crate::matrix::Matrix;
-use crate::scalar::{Real, Scalar, convert, is_complex, parts, same_type};
+use crate::scalar::{Real, Scalar, convert, from_parts, is_complex, parts, same_type};
 use crate::view::{MatrixView, ViewMut};
 
 /// Whether `T` is solved in `f64` on the tuned kernels, and not in its own real type.
@@ -42,6 +42,24 @@ pub trait Source<F>: Send + Sync {
     /// The transpose, if it can be read as cheaply.
     fn transposed(&self) -> Option<Box<dyn Source<F> + '_>> {
         None
+    }
+}
+
+impl<F> Source<F> for &dyn Source<F> {
+    fn shape(&self) -> (usize, usize) {
+        (**self).shape()
+    }
+
+    fn has_low(&self) -> bool {
+        (**self).has_low()
+    }
+
+    fn load(&self, first: usize, high: ViewMut<'_, F>, low: ViewMut<'_, F>) {
+        (**self).load(first, high, low);
+    }
+
+    fn check_finite(&self) -> Result<()> {
+        (**self).check_finite()
     }
 }
 
@@ -160,7 +178,7 @@ pub fn per_part<T: Scalar, F: Real>(values: MatrixView<'_, T::Real>) -> Vec<F> {
 
 /// The `T`s whose parts these are.
 pub fn assemble<T: Scalar, F: Real>(reals: Vec<F>) -> Vec<T> {
-    let join = |re: F, im: F| crate::scalar::from_parts(convert(re), convert(im));
+    let join = |re: F, im: F| from_parts(convert(re), convert(im));
     if is_complex::<T>() {
         reals.chunks_exact(2).map(|pair| join(pair[0], pair[1])).collect()
     } else {

@@ -1,0 +1,198 @@
+//! A summary as a system for the refinement loop: the gradient is Aᵀb − (AᵀA)x, with no rows to read.
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use num_traits::{Float, Zero};
+
+use super::summary::Summary;
+use crate::error::{Method, Result, checked_len};
+use crate::kernel::{Doubled, has_doubled_precision, vectorized};
+use crate::matrix::Matrix;
+use crate::regression::Statistics;
+use crate::regression::model::{Baseline, Model};
+use crate::scalar::{Real, Scalar, convert, epsilon, exponent, parts, shifted};
+use crate::solve::design::Shifts;
+use crate::solve::null_space::Dependencies;
+use crate::solve::outcome::{Outcome, Plan};
+use crate::solve::problem::Settings;
+use crate::solve::reduced::{GRAM_NOISE, Reduced, gram_resolution};
+use crate::solve::refine::{Aim, Estimate, Gradient, System, Trial, refine, scaled_sizes};
+use crate::solve::rough::Rough;
+use crate::solve::{Solution, fast};
+
+struct Normal<'a, F> {
+    summary: &'a Summary<F>,
+    /// The columns of A.
+    n: usize,
+    lengths: Vec<F>,
+    /// The error of an entry, for unit columns.
+    noise: f64,
+    settings: Settings,
+}
+
+impl<F: Real> System<F> for Normal<'_, F> {
+    fn lengths(&self) -> &[F] {
+        &self.lengths
+    }
+
+    fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
+        trials.iter().map(|trial| self.gradient(trial.x, self.n + trial.column)).collect()
+    }
+}
+
+impl<'a, F: Real> Normal<'a, F> {
+    fn new(summary: &'a Summary<F>, epsilon: f64) -> Self {
+        let width = summary.gram.nrows();
+        let lengths = (0..width).map(|j| summary.gram[(j, j)].high.sqrt()).collect();
+        let noise = (GRAM_NOISE + Float::sqrt(summary.additions as f64)) * Doubled::<F>::roundoff();
+        Self { summary, n: width - 2, lengths, noise, settings: Settings::new(epsilon) }
+    }
+
+    /// The gradient for the right-hand side in column `b`.
+    fn gradient(&self, x: &[Doubled<F>], b: usize) -> Gradient<F> {
+        let (gram, n) = (&self.summary.gram, self.n);
+        let mut g = Vec::with_capacity(n);
+        let mut squares = gram[(b, b)];
+        vectorized(
+            #[inline(always)]
+            || {
+                for i in 0..n {
+                    let mut g_i = gram[(i, b)];
+                    for j in 0..n {
+                        g_i = g_i - gram[(i.min(j), i.max(j))].loose_product(x[j]);
+                    }
+                    // ‖r‖² = bᵀb − xᵀ(Aᵀb + g).
+                    squares = squares - x[i].loose_product(gram[(i, b)] + g_i);
+                    g.push(g_i);
+                }
+            },
+        );
+        let size = convert::<F, f64>(self.lengths[b]) + scaled_sizes(x, &self.lengths).sum::<f64>();
+        let is_noise = squares.high < F::zero() || squares.size() <= self.noise * size * size;
+        Gradient {
+            g,
+            squares: if is_noise { F::zero() } else { squares.high },
+            g_error: self.noise * size,
+            r_error: 0.0,
+        }
+    }
+
+    fn finish(self, plan: Plan<F>, mut estimates: Vec<Estimate<F>>) -> Outcome<F> {
+        refine(
+            &self,
+            &*plan.factor,
+            &plan.quality,
+            self.settings.goal(Aim::Solution),
+            &mut estimates,
+        );
+        Outcome { plan: Plan { lengths: self.lengths, ..plan }, estimates }
+    }
+
+    /// By Cholesky in working precision, if that converges.
+    fn quickly(self) -> Option<Outcome<F>> {
+        let rounded = self.summary.gram.block(..self.n, ..=self.n).map(|entry| entry.high);
+        let Rough { factor, quality, starts } = Rough::cholesky(rounded, &self.lengths)?;
+        if !(has_doubled_precision::<F>() && fast::is_usable(&quality, self.n, &self.settings)) {
+            return None;
+        }
+        let estimates =
+            starts.into_iter().map(|x| Estimate::new(x, self.lengths[self.n])).collect();
+        let plan = Plan::new(
+            Method::Cholesky,
+            factor,
+            quality,
+            self.n,
+            Vec::new(),
+            self.summary.shifts.clone(),
+        );
+        Some(self.finish(plan, estimates)).filter(Outcome::has_converged)
+    }
+
+    /// By pivoted Cholesky in doubled precision, for b and for the column of ones.
+    fn carefully(self) -> Outcome<F> {
+        let (summary, n) = (self.summary, self.n);
+        let cutoff = self.settings.cutoff.max(gram_resolution::<F>());
+        let reduced = Reduced::from_gram(
+            summary.gram.block(..n, ..).to_matrix(),
+            &self.lengths,
+            self.noise,
+            cutoff,
+        );
+        let (quality, rank) = (reduced.quality(&self.lengths), reduced.rank());
+        let dependencies =
+            (rank < n).then(|| Dependencies::new(&reduced, &quality, self.settings.epsilon));
+        let null_space = dependencies
+            .map(|dependencies| dependencies.null_space(&Shifts::default(), &summary.shifts));
+        // A dependency may be a very heavy row's doing, and there are no rows left to look at again.
+        let drowns = |j: usize| {
+            summary
+                .length_exponent(j)
+                .is_some_and(|size| size + exponent(cutoff) > summary.lightest)
+        };
+        let is_doubtful =
+            null_space.as_ref().is_some_and(|space| (0..n).any(|j| space.involves(j) && drowns(j)));
+        let estimates =
+            (0..2).map(|column| reduced.basic_solution(column, self.lengths[n + column])).collect();
+        let plan = Plan::new(
+            Method::DoubledCholesky,
+            Box::new(reduced),
+            quality,
+            rank,
+            Vec::new(),
+            summary.shifts.clone(),
+        );
+        let mut outcome = self.finish(Plan { null_space, ..plan }, estimates);
+        if is_doubtful {
+            outcome.estimates[0].error = f64::INFINITY;
+        }
+        outcome
+    }
+}
+
+impl<F: Real> Summary<F> {
+    /// Gives a summary without rows the size for `cols` columns of `T`.
+    pub fn sized<T: Scalar>(mut self, cols: usize) -> Result<Self> {
+        if self.gram.nrows() == 0 {
+            let width = cols.saturating_mul(parts::<T>()).saturating_add(2);
+            checked_len::<Doubled<F>>(width, width)?;
+            self.gram = Matrix::zeros(width, width);
+        }
+        Ok(self)
+    }
+
+    pub fn solve<T: Scalar>(&self) -> Result<Solution<T>> {
+        let normal = || Normal::new(self, epsilon::<T::Real>());
+        let outcome = normal().quickly().unwrap_or_else(|| normal().carefully());
+        let answer = outcome.answer(0);
+        answer.solution(shifted(answer.estimate.residual, -answer.b_shift), &[])
+    }
+
+    pub fn regress<T: Real>(&self) -> Result<Statistics<T>> {
+        let normal = Normal::new(self, epsilon::<T>());
+        let (b, ones, noise, cancellation) =
+            (normal.n, normal.n + 1, normal.noise, normal.settings.cancellation());
+        let outcome = normal.carefully();
+        let (answer, constant) = (outcome.answer(0), outcome.answer(1));
+        let has_constant =
+            convert::<F, f64>(constant.estimate.residual / constant.b_length) <= cancellation;
+        let g = &self.gram;
+        let total = g[(b, b)]
+            - if has_constant {
+                g[(b, ones)] / g[(ones, ones)] * g[(b, ones)]
+            } else {
+                Doubled::zero()
+            };
+        let total = if total.size() > 4.0 * noise * g[(b, b)].size() {
+            total.high.sqrt()
+        } else {
+            F::zero()
+        };
+        let baseline =
+            Baseline { rows: self.rows, has_constant, residual: shifted(total, -answer.b_shift) };
+        let model = Model::new(answer, answer.estimate.residual, &[], self.rows, cancellation);
+        let residual = shifted(answer.estimate.residual, -answer.b_shift);
+        Ok(Statistics::new(answer.solution(residual, &[])?, Arc::new(model), &baseline, residual))
+    }
+}
