@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use common::layout::by_columns;
-use common::{C64, Field, METHODS, Problem, Random, on_threads};
-use leastsq::{LeastSquares, MatrixView, least_squares, project};
+use common::{C64, Field, METHODS, Problem, Random, assert_error, on_threads};
+use leastsq::{Accumulator, LeastSquares, MatrixView, Rolling, least_squares, polyfit, project};
 
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -98,4 +98,49 @@ fn nor_does_any_method() {
         let solve = || LeastSquares::new(&a).method(method).solve(&b).unwrap();
         assert_within(TALL, &method.to_string(), solve);
     }
+}
+
+#[test]
+fn nor_does_any_option() {
+    let _turn = take_turn();
+    let Problem { a, b, .. } = tall::<f64>(10.0);
+    let (weights, c) = (Random::new(3).weights(b.len()), [[1.0; BLOCK.1]]);
+    let plain = || LeastSquares::new(&a);
+    let options = [
+        ("weights", plain().weights(&weights)),
+        ("ridge", plain().ridge(0.1)),
+        ("equality", plain().equality(&c, &[1.0])),
+        ("bounds", plain().non_negative()),
+    ];
+    for (name, problem) in options {
+        assert_within(TALL, name, || problem.solve(&b).unwrap());
+    }
+    assert_within(TALL, "regress", || plain().regress(&b).unwrap().std_errors()[0]);
+}
+
+#[test]
+fn a_hopeless_degree_is_refused_before_anything_is_allocated_for_it() {
+    let _turn = take_turn();
+    let t: Vec<f64> = (0..5000).map(|i| f64::from(i % 10)).collect();
+    for degree in [4000, 1 << 30] {
+        assert_within(FIXED, "polyfit", || assert_error!(polyfit(&t, &t, degree), Degree));
+    }
+}
+
+#[test]
+fn a_stream_takes_no_more_memory_as_it_grows() {
+    let _turn = take_turn();
+    let problem = Random::new(4).problem::<f64>((1000, 10), 10.0, 1.0);
+    let rows = |count| (0..count).map(|i| (problem.row(i % 1000), problem.b[i % 1000]));
+    assert_within(FIXED, "Accumulator", || {
+        let mut sum = Accumulator::new(10);
+        rows(500_000).for_each(|(row, y)| sum.push(row, y).unwrap());
+        (0..500).for_each(|_| sum.push_block(&problem.a, &problem.b).unwrap());
+        sum.solve().unwrap()
+    });
+    assert_within(FIXED, "Rolling", || {
+        let mut last = Rolling::new(10, 100);
+        rows(100_000).for_each(|(row, y)| last.push(row, y).unwrap());
+        last.solve().unwrap()
+    });
 }

@@ -9,6 +9,7 @@ pub mod oracle;
 pub mod problem;
 pub mod random;
 pub mod reference;
+pub mod statistics;
 pub mod threads;
 
 pub use check::*;

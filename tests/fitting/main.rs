@@ -4,9 +4,13 @@
 mod common;
 
 mod bounds;
+mod combined;
 mod equality;
+mod polynomials;
+mod regression;
 mod reuse;
 mod ridge;
+mod weights;
 
 /// The condition numbers at which every option keeps its digits.
 fn conditions<T: common::Field>() -> &'static [f64] {

@@ -1,0 +1,7 @@
+//! Fits that see each row only once.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod accumulator;
+mod rolling;
