@@ -2,11 +2,11 @@
 
 use harness::cases::{self, Case};
 use harness::common::problem::{Problem, noise};
-use harness::entry::{Entry, Who};
+use harness::entry::{Entry, Layout, Who};
 use harness::peers::{NUMPY, Routine, SCIPY, SOLVERS};
 use harness::session::Session;
 use harness::table::{BASELINES, Row, Table, label};
-use leastsq::{LeastSquares, MatrixView};
+use leastsq::{LeastSquares, MatrixView, polyfit};
 
 use crate::ours::{Layouts, against_peers};
 use crate::solve::TYPICAL;
@@ -16,6 +16,7 @@ const SHAPES: [(usize, usize, bool); 2] = [(TYPICAL.0, TYPICAL.1, true), (100, 5
 const LAMBDA: f64 = 0.25;
 const CONSTRAINTS: usize = 2;
 const RIGHT_HAND_SIDES: usize = 16;
+const DEGREE: usize = 5;
 
 pub fn run(session: &Session) {
     options(session);
@@ -65,6 +66,16 @@ fn beside_solvers(session: &Session) {
     let note = "The peers only solve; `regress` also gives the standard errors.";
     let mut table = Table::new(session, "Statistics and many right-hand sides", note, &SOLVERS);
     for (m, n, judged) in SHAPES {
+        table.row(&label(m, n, "regress"), judged.then_some(1.0), |row| {
+            let case = cases::random(m, n);
+            let layouts = Layouts::new(&case.problem);
+            let entries = layouts.entries(Who::Ours, |a, answer| {
+                let fit = LeastSquares::new(a).regress(&case.problem.b)?;
+                std::hint::black_box(fit.std_errors());
+                answer.record(fit.coefficients())
+            });
+            against_peers(row, &case, entries);
+        });
         let many = format!("solve_many of {RIGHT_HAND_SIDES}");
         table.row(&label(m, n, &many), judged.then_some(1.5), |row| {
             let mut case = cases::random(m, n);
@@ -89,6 +100,17 @@ fn beside_solvers(session: &Session) {
 fn beside_python(session: &Session) {
     let note = "The peers are `numpy.polyfit` and `scipy.optimize.nnls`.";
     let mut table = Table::new(session, "Polynomials and bounds", note, &[NUMPY, SCIPY]);
+    for (m, _, judged) in SHAPES {
+        table.row(&label(m, DEGREE + 1, "polyfit"), judged.then_some(3.0), |row| {
+            let Case { problem, truth } = &cases::polynomial(m, DEGREE);
+            let t = &problem.a[m..2 * m];
+            let ours = Entry::new(Who::Ours(Layout::ColMajor), |answer| {
+                answer.record(polyfit(t, &problem.b, DEGREE)?.coefficients())
+            });
+            let peers = session.peers.python(Routine::Polyfit, problem);
+            row.race([ours], peers, Some(truth));
+        });
+    }
     for (m, n, goal) in [(5_000, 200, Some(3.0)), (TYPICAL.0, TYPICAL.1, None), (100, 5, None)] {
         table.row(&label(m, n, "non_negative"), goal, |row| {
             let Case { problem, truth } = &cases::non_negative(m, n);

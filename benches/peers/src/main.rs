@@ -1,5 +1,6 @@
 //! Times leastsq beside its peers. Start it with `benches/peers/run`.
 
+mod billion;
 mod blocks;
 mod data;
 mod digits;
@@ -7,6 +8,7 @@ mod fit;
 mod ours;
 mod scaling;
 mod solve;
+mod stream;
 
 use harness::options::Section;
 use harness::session::Session;
@@ -21,7 +23,9 @@ const SECTIONS: &[(Section, Benchmark)] = &[
     (Section::Nested, scaling::nested),
     (Section::Blocks, blocks::run),
     (Section::Fit, fit::run),
+    (Section::Stream, stream::run),
     (Section::Digits, digits::run),
+    (Section::Billion, billion::run),
 ];
 
 fn main() {

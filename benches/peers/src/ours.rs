@@ -27,6 +27,11 @@ impl<'a, T: Field + Scalar> Layouts<'a, T> {
         .map(|(layout, view)| (layout, view.expect("the data fit the shape")))
     }
 
+    /// Each row of A, with its entry of b.
+    pub fn observations(&self) -> impl Iterator<Item = (&[T], T)> {
+        self.by_rows.chunks_exact(self.problem.cols).zip(self.problem.b.iter().copied())
+    }
+
     pub fn entries<'s>(
         &'s self,
         who: fn(Layout) -> Who,
