@@ -48,7 +48,7 @@ impl<'a, T: Field + Scalar> Layouts<'a, T> {
 
 pub fn solve<'a, T: Field + Scalar>(
     who: Who,
-    a: impl AsMatrix<'a, Element = T> + Copy + 'a,
+    a: impl AsMatrix<'a, Element = T> + 'a,
     b: &'a [T],
 ) -> Entry<'a> {
     Entry::new(who, move |answer| answer.record(&least_squares(a, b)?.x))
