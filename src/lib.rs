@@ -40,6 +40,7 @@ extern crate std;
 mod error;
 mod factor;
 mod input;
+mod interop;
 mod kernel;
 mod matrix;
 mod regression;

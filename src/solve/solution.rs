@@ -26,14 +26,17 @@ pub struct Solution<T: Scalar> {
     /// The number of independent columns of A. Ridge and equality rows count as rows of A.
     pub rank: usize,
     /// ‖b − Ax‖ at the exact solution, weighted if the problem is. It leaves out a ridge term.
+    #[cfg_attr(feature = "serde", serde(with = "crate::interop::serde::unbounded"))]
     pub residual_norm: T::Real,
     /// An estimate of the condition number of A with its columns scaled to unit length. With
     /// dependent columns, it is that of the independent ones.
+    #[cfg_attr(feature = "serde", serde(with = "crate::interop::serde::unbounded"))]
     pub condition: T::Real,
     /// A cautious estimate, from above, of max dⱼ|xⱼ − x*ⱼ| / max dⱼ|x*ⱼ|, where x* is the exact
     /// solution and dⱼ is the length of column j. It is infinite if no digit can be trusted.
     ///
     /// If the denominator is below ε‖b‖, so that x* is next to nothing, ‖b‖ takes its place.
+    #[cfg_attr(feature = "serde", serde(with = "crate::interop::serde::unbounded"))]
     pub error_bound: T::Real,
     /// The factorization that was used. It is never [`Method::Auto`].
     pub method: Method,
