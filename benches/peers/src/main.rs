@@ -5,6 +5,7 @@ mod blocks;
 mod data;
 mod digits;
 mod fit;
+mod interop;
 mod ours;
 mod scaling;
 mod solve;
@@ -24,6 +25,7 @@ const SECTIONS: &[(Section, Benchmark)] = &[
     (Section::Blocks, blocks::run),
     (Section::Fit, fit::run),
     (Section::Stream, stream::run),
+    (Section::Interop, interop::run),
     (Section::Digits, digits::run),
     (Section::Billion, billion::run),
 ];
