@@ -37,6 +37,11 @@ pub fn dot_rows<F: Real>(x: &[Doubled<F>], y: &[Doubled<F>]) -> Doubled<F> {
     )
 }
 
+/// The length of a vector of moderate size, to working precision.
+pub fn rough_length<'a, F: Real>(x: impl IntoIterator<Item = &'a Doubled<F>>) -> f64 {
+    num_traits::Float::sqrt(x.into_iter().map(|entry| entry.size() * entry.size()).sum::<f64>())
+}
+
 /// Rows [R | C] with the same least-squares solutions as some [A | B], in the course of being
 /// made triangular. Only A's columns are pivoted.
 #[derive(Clone)]
@@ -150,6 +155,12 @@ impl<F: Real> Echelon<F> {
             }
         }
         (k, 0.0)
+    }
+
+    /// For each column that did not become a pivot, its length in the rows below the triangle.
+    pub fn remainders(&self) -> Vec<f64> {
+        let below = self.rows.block(self.rank.., self.rank..self.order.len());
+        below.cols().map(|column| rough_length(column.iter())).collect()
     }
 
     /// The rows with their columns back in A's order.

@@ -150,7 +150,7 @@ fn factor<T: Scalar>(mut s: ViewMut<'_, T>, diagonal: &mut [T]) {
 #[inline(always)]
 fn make_reflection<T: Scalar>(x: &mut [T]) -> T {
     let (norm, lead) = (length(x), x[0].abs());
-    if norm < T::Real::min_positive_value() {
+    if x.len() == 1 || norm < T::Real::min_positive_value() {
         let beta = x[0];
         x.fill(T::zero());
         return beta;

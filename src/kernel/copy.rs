@@ -1,10 +1,10 @@
 //! Copying between layouts, which is both the transpose and the packing for other kernels.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::plain;
-use super::simd::{Lane, Vector, lanes, splat, store};
+use super::simd::{Lane, Vector, dispatch, lanes, splat, store};
 use crate::scalar::convert;
 use crate::view::{MatrixView, ViewMut};
 

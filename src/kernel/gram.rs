@@ -5,18 +5,19 @@
 
 use alloc::vec::Vec;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::doubled::Doubled;
 use super::panel::Panel;
 use super::simd::{
-    Lane, OFFSET, OffsetSum, has_large_tiles, lane_sums, lanes, load, out_of_line, splat,
+    Lane, OFFSET, OffsetSum, dispatch, has_large_tiles, lane_sums, lanes, load_each, out_of_line,
+    splat, steps,
 };
 use super::threads;
 use super::tuning::GRAM_STRIP_BYTES;
 use super::vector::dot;
-use crate::view::ViewMut;
+use crate::view::{Footprint, ViewMut};
 
 /// Terms that each lane takes between renormalizations, which keeps the error near 100ε².
 const RUN: usize = 16;
@@ -73,11 +74,15 @@ fn for_each_tile<E: Lane>(
 ) {
     let strip =
         (GRAM_STRIP_BYTES / (panel.height() * size_of::<E>()).max(1)).max(1).next_multiple_of(side);
+    let tiles = |end: usize| panel.cols().saturating_sub(end).div_ceil(side).pow(2) / 2;
+    let mut ahead = if rows.start == 0 { panel.ahead } else { Footprint::default() }
+        .over(tiles(rows.start) - tiles(rows.end));
     let mut left = rows.start;
     while left < panel.cols() {
         let right = panel.cols().min(left + strip);
         for i in (rows.start..rows.end.min(right)).step_by(side) {
             for j in (i.max(left)..right).step_by(side) {
+                ahead.step();
                 tile(i, j);
             }
         }
@@ -135,15 +140,13 @@ fn plain_tile<
 ) {
     let (p, q) = (columns::<E, I>(panel, i, panel.cols()), columns::<E, J>(panel, j, panel.cols()));
     let mut sums = [splat(simd, E::zero()); N];
-    let (lanes, height) = (lanes::<S, E>(), panel.height());
-    let mut at = 0;
-    while at < height && height - at >= lanes {
+    for at in steps::<S, E>(panel.height()) {
+        let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
         for k in 0..N {
             if !DIAGONAL || k % J >= k / J {
-                sums[k] = load(simd, p[k / J], at).mul_add(load(simd, q[k % J], at), sums[k]);
+                sums[k] = p[k / J].mul_add(q[k % J], sums[k]);
             }
         }
-        at += lanes;
     }
     add_corner::<E, J>(&mut g, &lane_sums::<S, E, N>(sums));
 }
@@ -223,13 +226,12 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
             OFFSET * lengths[(i + k / J).min(cols - 1)] * lengths[(j + k % J).min(cols - 1)];
         sums[k].high = splat(simd, offsets[k]);
     }
-    let mut at = 0;
-    while at < height && height - at >= lanes {
+    for at in steps::<S, f64>(height) {
+        let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
         for k in 0..N {
-            sums[k].add_product(load(simd, p[k / J], at), load(simd, q[k % J], at));
+            sums[k].add_product(p[k / J], q[k % J]);
         }
-        at += lanes;
-        if at % (RUN * lanes) == 0 {
+        if (at + lanes).is_multiple_of(RUN * lanes) {
             for sum in &mut sums {
                 sum.renormalize();
             }
@@ -240,11 +242,12 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
             columns::<f64, J>(panel, cols + i, 2 * cols),
             columns::<f64, J>(panel, cols + j, 2 * cols),
         );
-        for at in (0..height).step_by(lanes) {
-            for k in 0..N {
-                let cross =
-                    load(simd, p[k / J], at).mul_add(load(simd, q_low[k % J], at), sums[k].low);
-                sums[k].low = load(simd, p_low[k / J], at).mul_add(load(simd, q[k % J], at), cross);
+        for (p, q) in [(p, q_low), (p_low, q)] {
+            for at in steps::<S, f64>(height) {
+                let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
+                for k in 0..N {
+                    sums[k].low = p[k / J].mul_add(q[k % J], sums[k].low);
+                }
             }
         }
     }

@@ -1,11 +1,11 @@
 //! y ± Ax, which reads A once and so is not worth packing for.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::plain;
 use super::product::Sign;
-use super::simd::{Lane, lane_sums, lanes, load, splat, store};
+use super::simd::{Lane, dispatch, lane_sums, lanes, load, load_each, splat, steps, store};
 use super::threads;
 use super::tuning::READ_WORK;
 use crate::view::MatrixView;
@@ -81,10 +81,10 @@ fn by_rows<S: Simd, E: Lane>(simd: S, y: &mut [E], unit: E, a: MatrixView<'_, E>
             rows[i] = &a.row_slice(k * ROWS + i.min(y.len() - 1))[..len];
             sums[i] = shared.select(zero, load(simd, rows[i], last)) * x_last;
         }
-        for p in (0..whole).step_by(lanes) {
-            let x = load(simd, x, p);
+        for p in steps::<S, E>(whole) {
+            let (rows, x) = (load_each(simd, &rows, p), load(simd, x, p));
             for i in 0..ROWS {
-                sums[i] = load(simd, rows[i], p).mul_add(x, sums[i]);
+                sums[i] = rows[i].mul_add(x, sums[i]);
             }
         }
         for (y, sum) in y.iter_mut().zip(lane_sums::<S, E, ROWS>(sums)) {

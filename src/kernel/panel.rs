@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::doubled::Doubled;
 use super::simd::WIDEST;
 use crate::scalar::Real;
-use crate::view::ViewMut;
+use crate::view::{Footprint, MatrixView, ViewMut};
 
 /// `len` entries of `buffer` that start on a cache line, so that no vector straddles two.
 pub fn aligned<F: Real>(buffer: &mut Vec<F>, len: usize) -> core::ops::Range<usize> {
@@ -28,11 +28,21 @@ pub struct Panel<F> {
     rows: usize,
     cols: usize,
     planes: usize,
+    /// Where the next block is, for a kernel to fetch while it computes on this one.
+    pub ahead: Footprint,
 }
 
 impl<F: Real> Panel<F> {
-    pub const fn new() -> Self {
-        Self { buffer: Vec::new(), start: 0, stride: 0, rows: 0, cols: 0, planes: 1 }
+    pub fn new() -> Self {
+        Self {
+            buffer: Vec::new(),
+            start: 0,
+            stride: 0,
+            rows: 0,
+            cols: 0,
+            planes: 1,
+            ahead: Footprint::default(),
+        }
     }
 
     /// Makes room for a new block. Its padding is zero, and its entries are left to be written.
@@ -80,6 +90,16 @@ impl<F: Real> Panel<F> {
     #[inline(always)]
     pub fn col(&self, j: usize) -> &[F] {
         &self.buffer[self.start + j * self.stride..][..self.height()]
+    }
+
+    /// The high parts, with a row for each column.
+    pub fn transposed(&self) -> MatrixView<'_, F> {
+        let columns = MatrixView::rows_of(
+            &self.buffer[self.start..][..self.cols * self.stride],
+            self.cols,
+            self.stride,
+        );
+        columns.block(.., ..self.rows)
     }
 
     /// The low parts of column `j`.

@@ -2,12 +2,14 @@
 
 use alloc::vec::Vec;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::copy::copy;
 use super::panel::aligned;
-use super::simd::{Lane, Vector, has_large_tiles, lanes, load, out_of_line, splat, store};
+use super::simd::{
+    Lane, Vector, dispatch, has_large_tiles, lanes, load, out_of_line, splat, store,
+};
 use super::threads;
 use super::tuning::{PACKED_BYTES, PACKED_ROWS, PRODUCT_DEPTH, TILE_ROWS};
 use crate::scalar::Element;

@@ -2,8 +2,8 @@
 //!
 //! A kernel and all that it calls must be `#[inline(always)]`, or it is compiled for the baseline.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use crate::scalar::Real;
 
@@ -24,11 +24,45 @@ pub fn level() -> Level {
     Level::try_detect().unwrap_or(Level::baseline())
 }
 
+/// Evaluates `$body` with `$simd` bound to the instruction set `$level`.
+///
+/// Unlike fearless_simd's macro, it leaves out SSE4.2, which has nothing for these kernels and
+/// would add a third to the build. The same `--cfg disable_dispatch_avx512` forces AVX2.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = match ($level.as_avx512(), $level.as_avx2(), $level.as_sse2()) {
+            #[cfg(not(disable_dispatch_avx512))]
+            (Some(token), _, _) => $crate::kernel::simd::run(token, #[inline(always)] |$simd| $body),
+            (_, Some(token), _) => $crate::kernel::simd::run(token, #[inline(always)] |$simd| $body),
+            (_, _, token) => {
+                let token = token.expect("x86-64 has SSE2");
+                $crate::kernel::simd::out_of_line(token, #[inline(always)] || { let $simd = token; $body })
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!($level, $simd => $body);
+        result
+    }};
+}
+pub(super) use dispatch;
+
+/// Runs `work`, compiled for the instruction set `S`.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn run<S: Simd, R>(simd: S, work: impl FnOnce(S) -> R) -> R {
+    simd.vectorize(
+        #[inline(always)]
+        || work(simd),
+    )
+}
+
 /// Runs a plain loop compiled for the best instruction set, so that the compiler may use its
 /// vectors and its fused multiply-add. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
-    dispatch!(level(), _simd => work())
+    let level = level();
+    dispatch!(level, _simd => work())
 }
 
 #[inline(always)]
@@ -42,6 +76,15 @@ pub const fn has_large_tiles<S: Simd>() -> bool {
     lanes::<S, f64>() * size_of::<f64>() == WIDEST
 }
 
+/// Where each whole vector of a slice of length `len` starts.
+#[inline(always)]
+pub fn steps<S: Simd, E: Lane>(len: usize) -> impl Iterator<Item = usize> {
+    (0..len / lanes::<S, E>()).map(
+        #[inline(always)]
+        |k| k * lanes::<S, E>(),
+    )
+}
+
 #[inline(always)]
 pub fn splat<S: Simd, E: Lane>(simd: S, value: E) -> Vector<S, E> {
     Vector::<S, E>::splat(simd, value)
@@ -49,12 +92,26 @@ pub fn splat<S: Simd, E: Lane>(simd: S, value: E) -> Vector<S, E> {
 
 #[inline(always)]
 pub fn load<S: Simd, E: Lane>(simd: S, from: &[E], at: usize) -> Vector<S, E> {
-    Vector::<S, E>::from_slice(simd, &from[at..][..lanes::<S, E>()])
+    Vector::<S, E>::from_slice(simd, &from[at..at + lanes::<S, E>()])
+}
+
+/// The vector at the same place in each of `N` slices.
+#[inline(always)]
+pub fn load_each<S: Simd, E: Lane, const N: usize>(
+    simd: S,
+    from: &[&[E]; N],
+    at: usize,
+) -> [Vector<S, E>; N] {
+    let mut vectors = [splat(simd, E::zero()); N];
+    for k in 0..N {
+        vectors[k] = load(simd, from[k], at);
+    }
+    vectors
 }
 
 #[inline(always)]
 pub fn store<S: Simd, E: Lane>(vector: Vector<S, E>, to: &mut [E], at: usize) {
-    vector.store_slice(&mut to[at..][..lanes::<S, E>()]);
+    vector.store_slice(&mut to[at..at + lanes::<S, E>()]);
 }
 
 /// Writes the sum of each vector's lanes to `sums`. Pairing vectors up costs three operations
@@ -62,21 +119,31 @@ pub fn store<S: Simd, E: Lane>(vector: Vector<S, E>, to: &mut [E], at: usize) {
 #[inline(always)]
 pub fn lane_sums<S: Simd, E: Lane, const N: usize>(mut vectors: [Vector<S, E>; N]) -> [E; N] {
     let lanes = lanes::<S, E>();
-    let mut count = N;
-    for _ in 0..lanes.ilog2() {
-        for k in 0..N.div_ceil(2) {
-            if 2 * k < count {
-                let (even, odd) = vectors[2 * k].deinterleave(vectors[(2 * k + 1).min(count - 1)]);
-                vectors[k] = even + odd;
-            }
-        }
-        count = count.div_ceil(2);
+    // Each call has constant arguments, so that its loop is unrolled into registers.
+    add_pairs::<S, E, N>(&mut vectors, N);
+    if lanes > 2 {
+        add_pairs::<S, E, N>(&mut vectors, N.div_ceil(2));
+    }
+    if lanes > 4 {
+        add_pairs::<S, E, N>(&mut vectors, N.div_ceil(4));
+    }
+    if lanes > 8 {
+        add_pairs::<S, E, N>(&mut vectors, N.div_ceil(8));
     }
     let mut sums = [E::zero(); N];
     for k in 0..N {
         sums[k] = vectors[k / lanes][k % lanes];
     }
     sums
+}
+
+/// Adds neighbouring lanes of the first `count` vectors, which leaves half as many.
+#[inline(always)]
+fn add_pairs<S: Simd, E: Lane, const N: usize>(vectors: &mut [Vector<S, E>; N], count: usize) {
+    for k in 0..count.div_ceil(2) {
+        let (even, odd) = vectors[2 * k].deinterleave(vectors[(2 * k + 1).min(count - 1)]);
+        vectors[k] = even + odd;
+    }
 }
 
 /// A sum in doubled precision that costs four operations a term.

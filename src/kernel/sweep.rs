@@ -3,12 +3,14 @@
 //! A is the panel's first columns, as many as x has entries. A residual is a panel of one column
 //! with both planes.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::doubled::{Doubled, Tripled};
 use super::panel::Panel;
-use super::simd::{OFFSET, OffsetSum, lane_sums, lanes, load, splat, store};
+use super::simd::{
+    OFFSET, OffsetSum, dispatch, lane_sums, lanes, load, load_each, splat, steps, store,
+};
 
 /// How closely a sweep follows the exact sums.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,8 +52,10 @@ fn residual_with<S: Simd>(
     let (high, low) = r.padded_planes();
     let mut out = (high.into_row(0), low.into_row(0), splat(simd, 0.0));
     let has_low = x.iter().any(|x| x.low != 0.0);
+    let mut ahead = panel.ahead.over(2 * height / (CHAINS * lanes));
     let mut at = 0;
     while height - at >= CHAINS * lanes {
+        ahead.step();
         residual_rows::<S, CHAINS>(&mut out, panel, at, b, (x, has_low), bound);
         at += CHAINS * lanes;
     }
@@ -146,7 +150,9 @@ pub fn add_gradient(
     (r, r_length): (&Panel<f64>, f64),
     precision: Precision,
 ) {
+    let mut ahead = panel.ahead.second_half().over(g.len().div_ceil(CHAINS));
     dispatch!(level, simd => for (k, g) in g.chunks_mut(CHAINS).enumerate() {
+        ahead.step();
         let (mut columns, mut offsets) = ([0; CHAINS], [0.0; CHAINS]);
         for c in 0..CHAINS {
             columns[c] = k * CHAINS + c.min(g.len() - 1);
@@ -168,7 +174,7 @@ fn gradient_columns<S: Simd, const TRIPLED: bool>(
     offsets: [f64; CHAINS],
     r: &Panel<f64>,
 ) {
-    let (lanes, height) = (lanes::<S, f64>(), panel.height());
+    let height = panel.height();
     let (r_high, r_low) = (&r.col(0)[..height], &r.low(0)[..height]);
     // Each row passes down less than ε of the first offset, so this is an offset for what it passes.
     let shrink = OFFSET * f64::EPSILON * (height + 2) as f64;
@@ -180,11 +186,11 @@ fn gradient_columns<S: Simd, const TRIPLED: bool>(
         firsts[c].high = splat(simd, offsets[c]);
         seconds[c].high = splat(simd, if TRIPLED { offsets[c] * shrink } else { 0.0 });
     }
-    let mut at = 0;
-    while at < height && height - at >= lanes {
+    for at in steps::<S, f64>(height) {
+        let a = load_each(simd, &a, at);
         let (r_high, r_low) = (load(simd, r_high, at), load(simd, r_low, at));
         for c in 0..CHAINS {
-            let a = load(simd, a[c], at);
+            let a = a[c];
             if TRIPLED {
                 let product = a * r_high;
                 seconds[c].add(firsts[c].absorb(product));
@@ -195,15 +201,14 @@ fn gradient_columns<S: Simd, const TRIPLED: bool>(
                 seconds[c].low = a.mul_add(r_low, seconds[c].low);
             }
         }
-        at += lanes;
     }
     if panel.has_low() {
         for c in 0..CHAINS {
             a[c] = panel.low(columns[c]);
         }
-        for at in (0..height).step_by(lanes) {
-            for c in 0..CHAINS {
-                let (a, r) = (load(simd, a[c], at), load(simd, r_high, at));
+        for at in steps::<S, f64>(height) {
+            let (a, r) = (load_each(simd, &a, at), load(simd, r_high, at));
+            for (c, a) in a.into_iter().enumerate() {
                 if TRIPLED {
                     seconds[c].add_product(a, r)
                 } else {

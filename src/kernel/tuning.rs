@@ -22,6 +22,9 @@ pub const RESIDENT_ENTRIES: usize = 32 << 10;
 /// Bytes of a panel that a Gram matrix reuses from the second-level cache.
 pub const GRAM_STRIP_BYTES: usize = 384 << 10;
 
+/// From this many columns on, AᵀA in `f32` saves more than its extra steps cost.
+pub const NARROW_GRAM_COLS: usize = 256;
+
 /// Multiplications that repay waking a thread.
 pub const THREAD_WORK: usize = 3 << 20;
 /// What reading one entry of A costs a pass, counted in multiplications.

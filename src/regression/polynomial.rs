@@ -23,7 +23,7 @@ use crate::solve::Solution;
 use crate::solve::options::checked_weights;
 use crate::solve::prepared::Prepared;
 use crate::solve::problem::{Problem, Settings};
-use crate::solve::source::{Source, is_tuned, per_part};
+use crate::solve::source::{Source, is_narrow, per_part};
 use crate::view::{MatrixView, ViewMut};
 
 /// A fitted polynomial, with the statistics of a [`Regression`]. See [`polyfit`].
@@ -68,7 +68,7 @@ pub fn polyfit<'t, 'y, T: Real>(
     y: impl AsVector<'y, Element = T>,
     degree: usize,
 ) -> Result<Polynomial<T>> {
-    let fit = if is_tuned::<T>() { fit::<T, f64> } else { fit::<T, T> };
+    let fit = if const { is_narrow::<T>() } { fit::<T, f64> } else { fit::<T, T> };
     fit(t.as_column(), y.as_column(), None, degree)
 }
 
@@ -88,7 +88,7 @@ pub fn polyfit_weighted<'t, 'y, 'w, T: Real>(
     weights: impl AsVector<'w, Element = T>,
     degree: usize,
 ) -> Result<Polynomial<T>> {
-    let fit = if is_tuned::<T>() { fit::<T, f64> } else { fit::<T, T> };
+    let fit = if const { is_narrow::<T>() } { fit::<T, f64> } else { fit::<T, T> };
     fit(t.as_column(), y.as_column(), Some(weights.as_column()), degree)
 }
 

@@ -9,6 +9,7 @@ use super::statistics::{Lazy, Statistics};
 use super::summary::extends;
 use crate::error::{Error, Method, Result};
 use crate::input::AsVector;
+use crate::kernel::has_doubled_precision;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, shifted};
 use crate::solve::design::{Design, Parts, Shifts, Weighting};
@@ -16,7 +17,7 @@ use crate::solve::outcome::{Answer, Outcome};
 use crate::solve::prepared::Prepared;
 use crate::solve::problem::Settings;
 use crate::solve::refine::Aim;
-use crate::solve::source::{Entries, assemble, is_tuned};
+use crate::solve::source::{Entries, assemble, is_narrow};
 use crate::solve::verbs::right_hand_sides;
 use crate::solve::{LeastSquares, Solution, route};
 use crate::view::MatrixView;
@@ -66,7 +67,7 @@ impl<'a, T: Real> LeastSquares<'a, T> {
             return Err(Error::Conflict { first: "bounds", second: "regress" });
         }
         right_hand_sides(b.as_column(), self.a.nrows(), 1)?;
-        if is_tuned::<T>() {
+        if const { is_narrow::<T>() } {
             Fit::new(self.prepare::<f64>()?, b.as_column())?.into_regression()
         } else {
             Fit::new(self.prepare::<T>()?, b.as_column())?.into_regression()
@@ -95,7 +96,7 @@ impl<'a, T: Real, F: Real> Fit<'a, T, F> {
         b_and_ones.append(Matrix::from_fn(1, b.nrows(), |_, _| T::one()));
         let problem = &prepared.problem;
         let settings = Settings { method: Method::Auto, refine: true, ..problem.settings };
-        let methods = &ACCURATE[usize::from(!is_tuned::<T>())..];
+        let methods = &ACCURATE[usize::from(!has_doubled_precision::<F>())..];
         let in_user_units = |answer: Answer<'_, F>, residual: F| {
             shifted(residual, -answer.b_shift - problem.weight_shift)
         };

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use num_traits::{Float, One, Zero};
 
 use crate::error::{Error, Method, Result};
-use crate::factor::pivoted::{add_row, dot_rows, scale_row};
+use crate::factor::pivoted::{add_row, dot_rows, rough_length, scale_row};
 use crate::kernel::{Doubled, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::Real;
@@ -83,7 +83,7 @@ impl<'a, F: Real> Search<'a, F> {
         cutoff: f64,
     ) -> Self {
         let n = y.len();
-        let c_length = Float::sqrt(rows.col(n).iter().map(|c| c.size() * c.size()).sum::<f64>());
+        let c_length = rough_length(rows.col(n).iter());
         for i in 0..rows.nrows() {
             rows[(i, n)] = rows[(i, n)] - dot_rows(&rows.row_slice(i)[..n], &y);
         }

@@ -152,6 +152,8 @@ impl<'a, F: Real> Design<'a, F> {
         let (mut panel, height) = (Panel::new(), self.height());
         for first in rows.clone().step_by(height) {
             self.pack(first..rows.end.min(first + height), parts, &mut panel);
+            let next = |panels: usize| (first + panels * height).min(rows.end).min(self.data_rows);
+            panel.ahead = self.a.footprint(next(1)..next(2));
             visit(first, &panel);
         }
     }

@@ -90,6 +90,12 @@ impl<F: Real> Reduced<F> {
         }
         let fixed = echelon.rank;
         echelon.householder(echelon.rows.nrows(), n, cutoff);
-        Ok(Self { echelon, fixed, units: self.units.clone(), noise: self.noise })
+        Ok(Self {
+            remainders: echelon.remainders(),
+            echelon,
+            fixed,
+            units: self.units.clone(),
+            noise: self.noise,
+        })
     }
 }

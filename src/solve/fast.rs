@@ -11,7 +11,8 @@ use super::refine::{Aim, Estimate, NORM_CAUTION, Quality, refine};
 use super::rough::Rough;
 use super::sweep::Rows;
 use crate::error::{Method, Result};
-use crate::scalar::Real;
+use crate::kernel::tuning::NARROW_GRAM_COLS;
+use crate::scalar::{Real, convert, is_moderate};
 
 /// `None` if the method cannot converge, or if another would be faster and may be chosen.
 pub fn solve<F: Real>(
@@ -43,6 +44,18 @@ pub fn factor<F: Real>(
     settings: &Settings,
 ) -> Result<(Option<Rough<F>>, Vec<F>)> {
     let n = design.cols;
+    if settings.method == Method::Auto
+        && settings.refine
+        && n >= NARROW_GRAM_COLS
+        && 2 * design.rows() >= 3 * n
+    {
+        let (gram, lengths) = design.narrow_gram();
+        let is_in_range = lengths.iter().all(|&length| is_moderate(convert::<F, f32>(length)));
+        let rough = is_in_range.then(|| Rough::cholesky(gram, &lengths)).flatten();
+        if let Some(rough) = rough.filter(|rough| is_usable(&rough.quality, n / 8, settings)) {
+            return Ok((Some(rough), lengths));
+        }
+    }
     let (rough, lengths) = if method == Method::Qr {
         let ((), lengths) = design.in_range(0, |design| ((), design.lengths()))?;
         (Rough::qr(design.triangle(), n, &lengths), lengths)

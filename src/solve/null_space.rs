@@ -11,10 +11,11 @@ use super::design::Shifts;
 use super::passes::unit;
 use super::reduced::{Noise, Reduced};
 use super::refine::{Estimate, NORM_CAUTION, Quality, scaled_sizes};
-use crate::factor::pivoted::{Echelon, add_row, dot_rows, scale_row};
+use crate::factor::pivoted::{Echelon, add_row, dot_rows, rough_length, scale_row};
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, exponent};
+use crate::view::MatrixView;
 
 /// A coefficient within this many times its own uncertainty of zero is zero.
 const NEGLIGIBLE: f64 = 4.0;
@@ -50,27 +51,20 @@ impl<F: Real> Dependencies<F> {
                 |i, j| if i == j { Doubled::one() } else { Doubled::zero() },
             );
         echelon.solve_many(&mut inverse);
-        let length = |entries: &mut dyn Iterator<Item = &Doubled<F>>| {
-            Float::sqrt(entries.map(|entry| entry.size() * entry.size()).sum::<f64>())
+        let sensitivities = (0..rank).map(|i| rough_length(inverse.row_slice(i))).collect();
+        let gap_and_noise = |(column, &remainder): (MatrixView<'_, _>, &f64)| {
+            let size = 1.0 + rough_length(column.iter());
+            let (unseen, noise) = match reduced.noise {
+                // AᵀA holds the square of a gap, so its noise hides a far larger one.
+                Noise::Gram(noise) => {
+                    (Float::sqrt(noise), noise * NORM_CAUTION * quality.inverse_norm.max(1.0))
+                }
+                Noise::Orthogonal(noise) => (0.0, noise),
+            };
+            // A gap beyond rounding is one that the user's tolerance chose to ignore.
+            ((remainder + unseen * size).min(epsilon * size), noise * size)
         };
-        let sensitivities = (0..rank).map(|i| length(&mut inverse.row_slice(i).iter())).collect();
-        let (gaps, noise) = (rank..n)
-            .map(|position| {
-                let size = 1.0 + length(&mut coefficients.t().row_iter(position - rank));
-                let (gap, noise) = match reduced.noise {
-                    // AᵀA cannot tell a gap of one rounding from none.
-                    Noise::Gram(noise) => (
-                        epsilon * size,
-                        noise * size * NORM_CAUTION * quality.inverse_norm.max(1.0),
-                    ),
-                    Noise::Orthogonal(noise) => (
-                        length(&mut echelon.rows.block(rank.., position..=position).iter()),
-                        noise * size,
-                    ),
-                };
-                (gap.min(epsilon * size), noise)
-            })
-            .unzip();
+        let (gaps, noise) = coefficients.cols().zip(&reduced.remainders).map(gap_and_noise).unzip();
         let (basis, rest) = echelon.order.split_at(rank);
         Self {
             basis: basis.to_vec(),

@@ -11,7 +11,7 @@ use crate::factor::pivoted::{Echelon, scale_row};
 use crate::factor::qr::Qr;
 use crate::kernel::{self, Doubled, Panel, dot, threads, vectorized};
 use crate::matrix::Matrix;
-use crate::scalar::Real;
+use crate::scalar::{Real, convert};
 use crate::view::ViewMut;
 
 /// Adds the second list to the first.
@@ -58,26 +58,42 @@ impl<F: Real> Design<'_, F> {
 
     /// The upper triangle of Aᵀ[A | B], and the lengths of the columns.
     pub fn gram(&self) -> (Matrix<F>, Vec<F>) {
-        self.gram_by(Parts::Rounded, kernel::add_gram, |entry| entry)
+        self.gram_by(Parts::Rounded, |gram, panel, _| kernel::add_gram(gram, panel), |entry| entry)
+    }
+
+    /// [`gram`](Self::gram) with the products in `f32`, which is twice as fast. The lengths are
+    /// not moderate if a column is out of that type's range.
+    pub fn narrow_gram(&self) -> (Matrix<f32>, Vec<F>) {
+        let add = |gram: ViewMut<'_, f32>, panel: &Panel<F>, narrow: &mut Panel<f32>| {
+            narrow.reset(panel.rows(), panel.cols(), false);
+            narrow.ahead = panel.ahead;
+            kernel::convert_into(panel.transposed(), narrow.planes().0);
+            kernel::add_gram(gram, narrow);
+        };
+        self.gram_by(Parts::Rounded, add, convert)
     }
 
     /// [`gram`](Self::gram) in doubled precision.
     pub fn doubled_gram(&self) -> (Matrix<Doubled<F>>, Vec<F>) {
-        self.gram_by(Parts::Exact, kernel::add_doubled_gram, |entry| entry.high)
+        self.gram_by(
+            Parts::Exact,
+            |gram, panel, _| kernel::add_doubled_gram(gram, panel),
+            |entry| entry.high,
+        )
     }
 
     #[inline]
-    pub fn gram_by<G: Copy + Zero + Send>(
+    fn gram_by<G: Copy + Zero + Send>(
         &self,
         parts: Parts,
-        add: impl Fn(ViewMut<'_, G>, &Panel<F>) + Sync,
+        add: impl Fn(ViewMut<'_, G>, &Panel<F>, &mut Panel<f32>) + Sync,
         rounded: impl Fn(G) -> F,
     ) -> (Matrix<G>, Vec<F>) {
-        let (gram, mut squares) = self.fold(
+        let (gram, mut squares, _) = self.fold(
             (parts, self.cols / 2 * size_of::<G>() / size_of::<F>()),
-            || (Matrix::zeros(self.cols, self.width), vec![F::zero(); self.width]),
-            |(gram, squares), panel| {
-                add(gram.view_mut(), panel);
+            || (Matrix::zeros(self.cols, self.width), vec![F::zero(); self.width], Panel::new()),
+            |(gram, squares, spare), panel| {
+                add(gram.view_mut(), panel, spare);
                 add_squares(squares, panel, self.cols);
             },
             |mut left, right| {

@@ -148,14 +148,16 @@ impl<F: Real> Prepared<'_, F> {
         })
     }
 
-    /// Whether there are as many independent columns as rows, and nothing holds x back.
+    /// Whether b lies in the span: for certain, or to within all that refinement can resolve.
     fn fits_exactly(&self, answer: Answer<'_, F>) -> bool {
         let problem = &self.problem;
-        let rows = problem.a.shape().0;
-        answer.plan.rank == rows
-            && problem.ridge.is_empty()
-            && !problem.is_constrained()
-            && problem.settings.refine
+        let is_spanning = answer.plan.rank == problem.a.shape().0 && !problem.is_constrained();
+        let is_resolved = || {
+            answer.plan.reuse == Reuse::Tall
+                && problem.weights.is_empty()
+                && answer.resolved(answer.estimate.residual).is_zero()
+        };
+        problem.ridge.is_empty() && problem.settings.refine && (is_spanning || is_resolved())
     }
 
     /// Ax and b − Ax, for the user's own rows and units.
@@ -165,7 +167,12 @@ impl<F: Real> Prepared<'_, F> {
         let (mut parallel, mut perpendicular) = if self.fits_exactly(answer) {
             design.residuals(Some(n), &[], |b, _| (b.high, F::zero()))
         } else {
-            design.residuals(Some(n), &answer.estimate.x, |b, r| ((b - r).high, r.high))
+            // Equal fits differ on rows of zero weight, so there it matters which x is used.
+            let shortest =
+                answer.shortest().filter(|_| self.problem.counted_rows() < design.rows());
+            design.residuals(Some(n), &shortest.as_ref().unwrap_or(answer.estimate).x, |b, r| {
+                ((b - r).high, r.high)
+            })
         };
         if answer.b_shift != 0 {
             parallel

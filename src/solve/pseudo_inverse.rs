@@ -7,9 +7,10 @@ use super::options::LeastSquares;
 use super::problem::Problem;
 use super::refine::Aim;
 use super::route;
-use super::source::{assemble, is_tuned};
+use super::source::{assemble, is_narrow};
 use crate::error::{Method, Result};
 use crate::factor::in_range;
+use crate::kernel::has_doubled_precision;
 use crate::matrix::{Matrix, through_view};
 use crate::scalar::{Real, Scalar, parts, shifted};
 use crate::view::MatrixView;
@@ -35,11 +36,15 @@ impl<T: Scalar> MatrixView<'_, T> {
     /// If an entry is not finite, or the result overflows.
     pub fn pseudo_inverse(&self) -> Result<Matrix<T>> {
         let ((m, n), problem) = (self.shape(), LeastSquares::new(self));
-        if m > n
-            && is_tuned::<T>()
-            && let Some(inverse) = through_gram(&problem.prepare::<f64>()?.problem)?
-        {
-            return in_range(inverse);
+        if m > n {
+            let inverse = if const { is_narrow::<T>() } {
+                through_gram(&problem.prepare::<f64>()?.problem)?
+            } else {
+                through_gram(&problem.prepare::<T::Real>()?.problem)?
+            };
+            if let Some(inverse) = inverse {
+                return in_range(inverse);
+            }
         }
         let mut transpose = Matrix::zeros(0, n);
         for first in (0..m).step_by(BATCH) {
@@ -57,6 +62,9 @@ impl<T: Scalar> MatrixView<'_, T> {
 /// A⁺ = (AᴴA)⁺Aᴴ in doubled precision, which takes O(mn²) time where m solves take O(m²n).
 /// `None` if κ is so large that this would lose more digits than A⁺b must.
 fn through_gram<T: Scalar, F: Real>(problem: &Problem<'_, F>) -> Result<Option<Matrix<T>>> {
+    if !has_doubled_precision::<F>() {
+        return Ok(None);
+    }
     let (m, n) = problem.a.shape();
     let methods = [Method::DoubledCholesky, Method::PivotedQr];
     let plan = route::solve_by(&methods, problem, &Matrix::zeros(m, 0), Aim::Solution)?.plan;

@@ -8,7 +8,7 @@ use num_traits::{Float, Zero};
 
 use super::passes::unit;
 use super::refine::{Estimate, Factor, NORM_CAUTION, Quality, inverse_norm, scaled_sizes};
-use crate::factor::pivoted::{Echelon, dot_rows, scale_row};
+use crate::factor::pivoted::{Echelon, dot_rows, rough_length, scale_row};
 use crate::factor::qr::DEPENDENT;
 use crate::kernel::{Doubled, vectorized};
 use crate::matrix::Matrix;
@@ -39,6 +39,8 @@ pub struct Reduced<F> {
     /// 1/dⱼ for each column of A.
     pub units: Vec<Doubled<F>>,
     pub noise: Noise,
+    /// For each dependent column, the length of what was cut off, where that is known.
+    pub remainders: Vec<f64>,
 }
 
 impl<F: Real> Reduced<F> {
@@ -59,12 +61,14 @@ impl<F: Real> Reduced<F> {
             );
         }
         let mut echelon = Echelon::cholesky(gram, cutoff);
+        let remainders =
+            (echelon.rank..n).map(|j| Float::sqrt(echelon.rows[(j, j)].size())).collect();
         echelon.rows.truncate(echelon.rank);
-        Self { echelon, fixed: 0, units, noise: Noise::Gram(noise) }
+        Self { echelon, fixed: 0, units, noise: Noise::Gram(noise), remainders }
     }
 
     /// From any rows with the same solutions, with unit columns. Only the columns in `basis` become
-    /// pivots, if it is given. The rows below the rank are kept: they hold what was cut off.
+    /// pivots, if it is given.
     pub fn from_rows(
         rows: Matrix<Doubled<F>>,
         lengths: &[F],
@@ -77,7 +81,7 @@ impl<F: Real> Reduced<F> {
             echelon.swap_cols(position, echelon.position_of(*column));
         }
         echelon.householder(echelon.rows.nrows(), basis.map_or(lengths.len(), <[_]>::len), cutoff);
-        Self { echelon, fixed: 0, units: units(lengths), noise }
+        Self { remainders: echelon.remainders(), echelon, fixed: 0, units: units(lengths), noise }
     }
 
     pub fn cols(&self) -> usize {
@@ -95,13 +99,8 @@ impl<F: Real> Reduced<F> {
 
     pub fn quality(&self, lengths: &[F]) -> Quality {
         let n = self.cols();
-        let length = |i: usize| {
-            self.echelon.rows.row_slice(i)[..n]
-                .iter()
-                .map(|entry| entry.size() * entry.size())
-                .sum::<f64>()
-        };
-        let norm = Float::sqrt((self.fixed..self.rank()).map(length).fold(1.0, f64::max));
+        let length = |i: usize| rough_length(&self.echelon.rows.row_slice(i)[..n]);
+        let norm = (self.fixed..self.rank()).map(length).fold(1.0, f64::max);
         let inverse_norm = inverse_norm(self, &lengths[..n]);
         let spread = 1.0 + Float::sqrt(self.rank() as f64);
         let rate = match self.noise {
@@ -134,7 +133,7 @@ impl<F: Real> Reduced<F> {
             * match self.noise {
                 Noise::Gram(noise) => noise * inverse_norm * size,
                 Noise::Orthogonal(noise) => {
-                    noise * (size + inverse_norm * convert::<F, f64>(estimate.residual))
+                    noise * (size + quality.inverse_norm * convert::<F, f64>(estimate.residual))
                 }
             };
         let rate = NORM_CAUTION * quality.rate;

@@ -5,6 +5,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use num_traits::Zero;
 
@@ -12,13 +13,13 @@ use crate::error::Result;
 use crate::input::check_finite;
 use crate::kernel::{self, Doubled};
 use crate::matrix::Matrix;
-use crate::scalar::{Real, Scalar, convert, from_parts, is_complex, parts, same_type};
-use crate::view::{MatrixView, ViewMut};
+use crate::scalar::{Real, Scalar, convert, from_parts, is_complex, parts};
+use crate::view::{Footprint, MatrixView, ViewMut};
 
-/// Whether `T` is solved in `f64` on the tuned kernels, and not in its own real type.
-#[inline(always)]
-pub fn is_tuned<T: Scalar>() -> bool {
-    same_type::<T::Real, f64>() || same_type::<T::Real, f32>()
+/// Whether `T` is solved in `f64` because its own real type is narrower. Ask in a `const` block,
+/// so that the solver is compiled for only one of the two.
+pub const fn is_narrow<T: Scalar>() -> bool {
+    size_of::<T::Real>() <= size_of::<f32>()
 }
 
 /// A real matrix that can be read a block of rows at a time.
@@ -33,6 +34,11 @@ pub trait Source<F>: Send + Sync {
     /// Writes the rows from `first` on, transposed. `low` is zero on entry, and has no rows if the
     /// low parts are not wanted.
     fn load(&self, first: usize, high: ViewMut<'_, F>, low: ViewMut<'_, F>);
+
+    /// The memory that these rows will be read from.
+    fn footprint(&self, _rows: Range<usize>) -> Footprint {
+        Footprint::default()
+    }
 
     /// Reports the first NaN or infinity that the user passed.
     fn check_finite(&self) -> Result<()> {
@@ -56,6 +62,10 @@ impl<F> Source<F> for &dyn Source<F> {
 
     fn load(&self, first: usize, high: ViewMut<'_, F>, low: ViewMut<'_, F>) {
         (**self).load(first, high, low);
+    }
+
+    fn footprint(&self, rows: Range<usize>) -> Footprint {
+        (**self).footprint(rows)
     }
 
     fn check_finite(&self) -> Result<()> {
@@ -124,6 +134,10 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
                 }
             },
         );
+    }
+
+    fn footprint(&self, rows: Range<usize>) -> Footprint {
+        self.view.block(rows.start / parts::<T>()..rows.end / parts::<T>(), ..).footprint()
     }
 
     fn check_finite(&self) -> Result<()> {

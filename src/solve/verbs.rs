@@ -8,7 +8,7 @@ use super::options::LeastSquares;
 use super::outcome::Outcome;
 use super::prepared::Prepared;
 use super::solution::{Projection, Solution};
-use super::source::{Entries, is_tuned};
+use super::source::{Entries, is_narrow};
 use crate::error::{Result, check_shape};
 use crate::input::{AsMatrix, AsVector};
 use crate::scalar::{Real, Scalar};
@@ -32,7 +32,7 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     /// or a forced method cannot converge.
     pub fn solve<'b>(&self, b: impl AsVector<'b, Element = T>) -> Result<Solution<T>> {
         let b = right_hand_sides(b.as_column(), self.a.nrows(), 1)?;
-        if is_tuned::<T>() {
+        if const { is_narrow::<T>() } {
             self.prepare::<f64>()?.solve(None, &b)
         } else {
             self.prepare::<T::Real>()?.solve(None, &b)
@@ -46,7 +46,7 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     /// As for [`solve`](Self::solve).
     pub fn project<'b>(&self, b: impl AsVector<'b, Element = T>) -> Result<Projection<T>> {
         let b = right_hand_sides(b.as_column(), self.a.nrows(), 1)?;
-        if is_tuned::<T>() {
+        if const { is_narrow::<T>() } {
             self.prepare::<f64>()?.project(None, &b)
         } else {
             self.prepare::<T::Real>()?.project(None, &b)
@@ -68,7 +68,7 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     pub fn solve_many<'b>(&self, b: impl AsMatrix<'b, Element = T>) -> Result<Vec<Solution<T>>> {
         let b = b.as_matrix();
         let b = right_hand_sides(b, self.a.nrows(), b.ncols())?;
-        if is_tuned::<T>() {
+        if const { is_narrow::<T>() } {
             self.prepare::<f64>()?.solve_many(&b)
         } else {
             self.prepare::<T::Real>()?.solve_many(&b)
@@ -89,7 +89,7 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     /// # Errors
     /// As for [`solve`](Self::solve), for all that does not depend on b.
     pub fn factor(&self) -> Result<Factored<'a, T>> {
-        let stored = if is_tuned::<T>() {
+        let stored = if const { is_narrow::<T>() } {
             store(self.prepare::<f64>()?)
         } else {
             store(self.prepare::<T::Real>()?)

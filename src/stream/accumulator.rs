@@ -152,7 +152,7 @@ impl<T: Scalar> Accumulator<T> {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         check_shape("other", (other.cols, 1), (self.cols, 1))?;
         match (&mut self.summary, &other.summary) {
-            (Working::Tuned(summary), Working::Tuned(other)) => summary.merge(other),
+            (Working::Widened(summary), Working::Widened(other)) => summary.merge(other),
             (Working::Own(summary), Working::Own(other)) => summary.merge(other),
             _ => unreachable!("the scalar type decides the working type"),
         }

@@ -5,6 +5,7 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::Any;
 
 use num_traits::Zero;
 use serde::de::Error as _;
@@ -12,12 +13,12 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::accumulator::{Accumulator, BATCH};
-use super::summary::{Summary, Working, push_record};
+use super::summary::{Summary, either, push_record};
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
 use crate::scalar::{Scalar, convert, exponent, is_complex, parts};
 use crate::solve::design::Shifts;
-use crate::solve::source::{assemble, is_tuned};
+use crate::solve::source::assemble;
 use crate::view::MatrixView;
 
 const VERSION: u32 = 1;
@@ -63,9 +64,9 @@ fn upper_triangle(width: usize) -> impl Iterator<Item = (usize, usize)> {
 
 impl<T: Scalar> Serialize for Accumulator<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Working::Tuned(summary) = &self.summary else {
-            return Err(S::Error::custom(UNSUPPORTED));
-        };
+        let summary: &dyn Any = either!(&self.summary, summary => summary);
+        let summary: &Summary<f64> =
+            summary.downcast_ref().ok_or_else(|| S::Error::custom(UNSUPPORTED))?;
         let reals = self
             .pending
             .iter()
@@ -89,9 +90,10 @@ impl<T: Scalar> Serialize for Accumulator<T> {
 impl<'de, T: Scalar> Deserialize<'de> for Accumulator<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let saved = Saved::deserialize(deserializer)?;
-        if !is_tuned::<T>() {
-            return Err(D::Error::custom(UNSUPPORTED));
-        }
+        let mut accumulator = Self::new(0);
+        let summary: &mut dyn Any = either!(&mut accumulator.summary, summary => summary);
+        let summary: &mut Summary<f64> =
+            summary.downcast_mut().ok_or_else(|| D::Error::custom(UNSUPPORTED))?;
         if saved.scalar != scalar_name::<T>() {
             return Err(D::Error::custom(format!(
                 "the accumulator holds {}, not {}",
@@ -99,15 +101,19 @@ impl<'de, T: Scalar> Deserialize<'de> for Accumulator<T> {
                 scalar_name::<T>()
             )));
         }
-        saved.restore().map_err(|field| {
+        let inconsistent = |field| {
             D::Error::custom(format!("the accumulator is inconsistent: its `{field}` is not valid"))
-        })
+        };
+        (accumulator.cols, *summary, accumulator.pending) =
+            saved.restore().map_err(inconsistent)?;
+        Ok(accumulator)
     }
 }
 
 impl Saved {
-    /// The accumulator, or the field that is wrong. Sizes come from the data, never from a claim.
-    fn restore<T: Scalar>(self) -> Result<Accumulator<T>, &'static str> {
+    /// The columns, the summary and the pending records, or the field that is wrong.
+    /// Sizes come from the data, never from a claim.
+    fn restore<T: Scalar>(self) -> Result<(usize, Summary<f64>, Vec<T>), &'static str> {
         let require = |holds: bool, field| if holds { Ok(()) } else { Err(field) };
         let cols = u32::try_from(self.cols).map_err(|_| "cols")? as usize;
         let width = if self.gram.is_empty() {
@@ -156,6 +162,6 @@ impl Saved {
             additions: self.additions,
             lightest: self.lightest,
         };
-        Ok(Accumulator { cols, summary: Working::Tuned(summary), pending })
+        Ok((cols, summary, pending))
     }
 }

@@ -4,6 +4,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use num_traits::Zero;
 
@@ -16,8 +17,8 @@ use crate::solve::design::{Design, Shifts};
 use crate::solve::options::check_non_negative;
 use crate::solve::passes::add_into;
 use crate::solve::problem::{Problem, Settings};
-use crate::solve::source::{Entries, Source, is_tuned, per_part};
-use crate::view::{MatrixView, ViewMut};
+use crate::solve::source::{Entries, Source, is_narrow, per_part};
+use crate::view::{Footprint, MatrixView, ViewMut};
 
 /// The rows of a block that are searched for the lightest.
 const SAMPLED_ROWS: usize = 8;
@@ -37,14 +38,18 @@ pub struct Summary<F> {
 
 /// A value for the working type of `T`: `f64`, or `T`'s own real type.
 #[derive(Clone)]
-pub enum Working<Tuned, Own> {
-    Tuned(Tuned),
+pub enum Working<Widened, Own> {
+    Widened(Widened),
     Own(Own),
 }
 
-impl<Tuned: Default, Own: Default> Working<Tuned, Own> {
+impl<Widened: Default, Own: Default> Working<Widened, Own> {
     pub fn new<T: Scalar>() -> Self {
-        if is_tuned::<T>() { Self::Tuned(Tuned::default()) } else { Self::Own(Own::default()) }
+        if const { is_narrow::<T>() } {
+            Self::Widened(Widened::default())
+        } else {
+            Self::Own(Own::default())
+        }
     }
 }
 
@@ -52,7 +57,7 @@ impl<Tuned: Default, Own: Default> Working<Tuned, Own> {
 macro_rules! either {
     ($working:expr, $value:pat => $body:expr) => {
         match $working {
-            $crate::stream::summary::Working::Tuned($value) => $body,
+            $crate::stream::summary::Working::Widened($value) => $body,
             $crate::stream::summary::Working::Own($value) => $body,
         }
     };
@@ -217,6 +222,10 @@ impl<T: Scalar, F: Real> Source<F> for Columns<'_, T> {
         Entries::operator("a", self.a).load(first, a, low.block(..0, ..));
         Entries::vectors("b", self.b).load(first, b, low.block(..0, ..));
         ones.fill(F::one());
+    }
+
+    fn footprint(&self, rows: Range<usize>) -> Footprint {
+        Source::<F>::footprint(&Entries::operator("a", self.a), rows)
     }
 
     fn check_finite(&self) -> Result<()> {
