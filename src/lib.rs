@@ -33,6 +33,9 @@
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(not(any(feature = "std", feature = "libm")))]
+compile_error!("leastsq needs its `std` feature or, for `no_std`, its `libm` feature");
+
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
