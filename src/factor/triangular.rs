@@ -27,7 +27,7 @@ pub fn solve<T: Scalar>(r: MatrixView<'_, T>, x: &mut [T]) {
             let row = &r.row_slice(start + i)[start..end];
             // The newest entry comes last, so that the next row need not wait for the others.
             let rest = (i + 1..row.len()).rev().fold(block[i], |rest, j| rest - row[j] * block[j]);
-            block[i] = quotient(rest, row[i]);
+            block[i] = rest * quotient(T::one(), row[i]);
         }
         end = start;
     }
@@ -43,7 +43,7 @@ pub fn solve_adjoint<T: Scalar>(r: MatrixView<'_, T>, x: &mut [T]) {
         for i in 0..block.len() {
             let rest =
                 corner.row_iter(i).zip(&block[..i]).fold(block[i], |rest, (&r, &x)| rest - r * x);
-            block[i] = quotient(rest, corner[(i, i)]);
+            block[i] = rest * quotient(T::one(), corner[(i, i)]);
         }
         add_matvec(rest, Sign::Minus, r.block(start..end, end..).t(), block);
     }

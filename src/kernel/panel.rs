@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::doubled::Doubled;
 use super::simd::WIDEST;
 use crate::scalar::Real;
-use crate::view::{Footprint, MatrixView, ViewMut};
+use crate::view::{Footprint, ViewMut};
 
 /// `len` entries of `buffer` that start on a cache line, so that no vector straddles two.
 pub fn aligned<F: Real>(buffer: &mut Vec<F>, len: usize) -> core::ops::Range<usize> {
@@ -90,16 +90,6 @@ impl<F: Real> Panel<F> {
     #[inline(always)]
     pub fn col(&self, j: usize) -> &[F] {
         &self.buffer[self.start + j * self.stride..][..self.height()]
-    }
-
-    /// The high parts, with a row for each column.
-    pub fn transposed(&self) -> MatrixView<'_, F> {
-        let columns = MatrixView::rows_of(
-            &self.buffer[self.start..][..self.cols * self.stride],
-            self.cols,
-            self.stride,
-        );
-        columns.block(.., ..self.rows)
     }
 
     /// The low parts of column `j`.

@@ -12,15 +12,21 @@ pub const PACKED_ROWS: usize = 8 * TILE_ROWS;
 pub const TINY_WORK: usize = 32;
 
 /// Entries of a panel that stay in the first-level cache.
-pub const PANEL_ENTRIES: usize = 4096;
-/// The fewest rows in a panel: with fewer, adding up the lanes of each sum starts to show.
-pub const PANEL_MIN_ROWS: usize = 256;
+pub const PANEL_ENTRIES: usize = 3072;
+/// The fewest rows in a panel for a Gram matrix: with fewer, adding up the lanes of each sum shows.
+pub const GRAM_MIN_ROWS: usize = 256;
+/// The same for a pass that does little with each entry, and so gains more from the cache.
+pub const STREAMING_MIN_ROWS: usize = 64;
 /// The most rows in a panel, which also bounds the terms in one doubled-precision sum.
 pub const PANEL_MAX_ROWS: usize = 1024;
 /// A matrix of up to this many entries is packed once, and kept for every pass.
 pub const RESIDENT_ENTRIES: usize = 32 << 10;
 /// Bytes of a panel that a Gram matrix reuses from the second-level cache.
 pub const GRAM_STRIP_BYTES: usize = 384 << 10;
+
+/// The route for small problems takes fewer columns than this, and up to this many rows.
+pub const SMALL_COLS: usize = 16;
+pub const SMALL_ROWS: usize = 512;
 
 /// From this many columns on, AᵀA in `f32` saves more than its extra steps cost.
 pub const NARROW_GRAM_COLS: usize = 256;

@@ -12,7 +12,7 @@ use crate::input::AsVector;
 use crate::kernel::has_doubled_precision;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, shifted};
-use crate::solve::design::{Design, Parts, Shifts, Weighting};
+use crate::solve::design::{Design, Parts, Pass, Shifts, Weighting};
 use crate::solve::outcome::{Answer, Outcome};
 use crate::solve::prepared::Prepared;
 use crate::solve::problem::Settings;
@@ -199,16 +199,23 @@ impl<T: Real, F: Real> PerRow<T> for Fit<'_, T, F> {
         let weighting = Weighting { rows: &prepared.problem.weights, ridge: &[] };
         let design = Design::new(prepared.a(), None, weighting, Shifts::clone(shifts));
         let mut leverage = Vec::with_capacity(design.rows());
-        design.for_each_panel(0..design.rows(), Parts::Exact, &mut |first, panel| {
-            for i in 0..panel.rows() {
-                let row: Vec<_> = (0..panel.cols()).map(|j| panel.entry(i, j)).collect();
-                let other: Option<Vec<_>> = weighed.as_ref().map(|weighed| {
-                    (0..row.len()).map(|j| weighed[(first + i, j)].shifted(shifts.of(j))).collect()
-                });
-                leverage
-                    .push(convert(bilinear(inverse, &row, other.as_ref().unwrap_or(&row)).high));
-            }
-        });
+        design.for_each_panel(
+            0..design.rows(),
+            Pass::streaming(Parts::Exact, 0),
+            &mut |first, panel| {
+                for i in 0..panel.rows() {
+                    let row: Vec<_> = (0..panel.cols()).map(|j| panel.entry(i, j)).collect();
+                    let other: Option<Vec<_>> = weighed.as_ref().map(|weighed| {
+                        (0..row.len())
+                            .map(|j| weighed[(first + i, j)].shifted(shifts.of(j)))
+                            .collect()
+                    });
+                    leverage.push(convert(
+                        bilinear(inverse, &row, other.as_ref().unwrap_or(&row)).high,
+                    ));
+                }
+            },
+        );
         leverage
     }
 }

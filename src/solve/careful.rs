@@ -19,6 +19,7 @@ use super::sweep::Rows;
 use crate::error::{Error, Method, Result};
 use crate::factor::cholesky;
 use crate::factor::qr::DEPENDENT;
+use crate::kernel::tuning::{GRAM_MIN_ROWS, PANEL_MAX_ROWS};
 use crate::kernel::{Doubled, Precision, has_doubled_precision};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, epsilon};
@@ -115,7 +116,7 @@ pub fn by_rough_triangle<F: Real>(
 
 fn orthogonal_noise<F: Real>(design: &Design<'_, F>, roundoff: f64) -> Noise {
     // Sums run over one panel, and the triangle is rounded once for each panel.
-    let steps = design.rows().min(design.height()) + design.rows() / design.height();
+    let steps = design.rows().min(PANEL_MAX_ROWS) + design.rows() / GRAM_MIN_ROWS;
     Noise::Orthogonal(roundoff * (4.0 + Float::sqrt(steps as f64)))
 }
 

@@ -9,7 +9,7 @@ use core::ops::Range;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::kernel::tuning::{
-    PANEL_ENTRIES, PANEL_MAX_ROWS, PANEL_MIN_ROWS, READ_WORK, RESIDENT_ENTRIES,
+    GRAM_MIN_ROWS, PANEL_ENTRIES, PANEL_MAX_ROWS, READ_WORK, RESIDENT_ENTRIES, STREAMING_MIN_ROWS,
 };
 use crate::kernel::{Doubled, Panel, largest, threads, vectorized};
 use crate::scalar::{Real, exponent, is_moderate, power_of_two};
@@ -20,6 +20,31 @@ use crate::view::ViewMut;
 pub enum Parts {
     Rounded,
     Exact,
+}
+
+/// How a pass reads the rows.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    parts: Parts,
+    /// The multiplications for each entry.
+    work: usize,
+    least_rows: usize,
+}
+
+impl Pass {
+    /// A pass that does a few operations with each entry.
+    pub fn streaming(parts: Parts, work: usize) -> Self {
+        Self { parts, work, least_rows: STREAMING_MIN_ROWS }
+    }
+
+    /// A pass that combines every pair of `cols` columns, at `cost` multiplications for each.
+    pub fn pairwise(parts: Parts, cols: usize, cost: usize) -> Self {
+        Self {
+            parts,
+            work: cols * cost / 2,
+            least_rows: (2 * cols).clamp(GRAM_MIN_ROWS, PANEL_MAX_ROWS),
+        }
+    }
 }
 
 /// The square roots of these weigh the rows. An empty slice stands for none.
@@ -99,6 +124,17 @@ impl<'a, F: Real> Design<'a, F> {
         }
     }
 
+    /// [A | B] rounded to `f32`, if the rows are the user's own and can be read that way.
+    pub fn in_single_precision<R>(&self, work: impl FnOnce(&Design<'_, f32>) -> R) -> Option<R> {
+        let is_plain = !self.has_low() && self.shifts.0.is_empty();
+        let (a, b) = (self.a.narrowed().filter(|_| is_plain)?, self.b.map(|b| b.narrowed()));
+        let b = match &b {
+            Some(b) => Some(&**b.as_ref()?),
+            None => None,
+        };
+        Some(work(&Design::new(&*a, b, Weighting::NONE, Shifts::default())))
+    }
+
     /// The same rows without B.
     pub fn without_b(&self) -> Self {
         Self::new(self.a, None, self.weighting, self.shifts.clone())
@@ -121,21 +157,20 @@ impl<'a, F: Real> Design<'a, F> {
     }
 
     /// The rows in a panel.
-    pub fn height(&self) -> usize {
+    pub fn height(&self, pass: Pass) -> usize {
         if self.resident.is_some() {
             return self.rows().max(1);
         }
-        // With many columns, a panel is out of the first-level cache anyway, and long sums pay.
-        let wanted = (PANEL_ENTRIES / self.width.max(1)).max(2 * self.width);
-        (wanted.clamp(PANEL_MIN_ROWS, PANEL_MAX_ROWS) + 1).next_power_of_two() / 2
+        let wanted = (PANEL_ENTRIES / self.width.max(1)).clamp(pass.least_rows, PANEL_MAX_ROWS);
+        wanted / STREAMING_MIN_ROWS * STREAMING_MIN_ROWS
     }
 
-    /// The pieces to split a pass into, if it makes `work` multiplications for each entry.
-    pub fn pieces(&self, work: usize) -> usize {
-        let entries = self.rows().saturating_mul(self.width);
+    /// The pieces to split a pass into. Each has rows enough to repay setting up its sums.
+    pub fn pieces(&self, pass: Pass) -> usize {
+        let work = self.rows().saturating_mul(self.width).saturating_mul(READ_WORK + pass.work);
         threads::pieces(
-            entries.saturating_mul(READ_WORK + work),
-            self.rows() / self.height().max(4 * work),
+            work,
+            self.rows() / (4 * self.height(pass)).max(16 * pass.work.min(self.width)),
         )
     }
 
@@ -143,15 +178,15 @@ impl<'a, F: Real> Design<'a, F> {
     pub fn for_each_panel(
         &self,
         rows: Range<usize>,
-        parts: Parts,
+        pass: Pass,
         visit: &mut dyn FnMut(usize, &Panel<F>),
     ) {
         if let Some(panel) = &self.resident {
             return visit(0, panel);
         }
-        let (mut panel, height) = (Panel::new(), self.height());
+        let (mut panel, height) = (Panel::new(), self.height(pass));
         for first in rows.clone().step_by(height) {
-            self.pack(first..rows.end.min(first + height), parts, &mut panel);
+            self.pack(first..rows.end.min(first + height), pass.parts, &mut panel);
             let next = |panels: usize| (first + panels * height).min(rows.end).min(self.data_rows);
             panel.ahead = self.a.footprint(next(1)..next(2));
             visit(first, &panel);
@@ -162,7 +197,7 @@ impl<'a, F: Real> Design<'a, F> {
     #[inline]
     pub fn fold<S: Send>(
         &self,
-        (parts, work): (Parts, usize),
+        pass: Pass,
         start: impl Fn() -> S + Sync,
         step: impl Fn(&mut S, &Panel<F>) + Sync,
         merge: impl Fn(S, S) -> S + Sync,
@@ -172,14 +207,14 @@ impl<'a, F: Real> Design<'a, F> {
             step(&mut state, panel);
             return state;
         }
-        let height = self.height();
+        let height = self.height(pass);
         let piece = |panels: Range<usize>| {
             let mut state = start();
             let rows = panels.start * height..self.rows().min(panels.end * height);
-            self.for_each_panel(rows, parts, &mut |_, panel| step(&mut state, panel));
+            self.for_each_panel(rows, pass, &mut |_, panel| step(&mut state, panel));
             state
         };
-        threads::map_reduce(0..self.rows().div_ceil(height), self.pieces(work), &piece, &merge)
+        threads::map_reduce(0..self.rows().div_ceil(height), self.pieces(pass), &piece, &merge)
     }
 
     fn pack(&self, rows: Range<usize>, parts: Parts, panel: &mut Panel<F>) {
@@ -272,7 +307,7 @@ impl<'a, F: Real> Design<'a, F> {
         self.a.check_finite()?;
         self.b.map_or(Ok(()), |b| b.check_finite())?;
         let sizes = self.fold(
-            (Parts::Rounded, 0),
+            Pass::streaming(Parts::Rounded, 0),
             || vec![F::zero(); self.width],
             |sizes, panel| {
                 vectorized(

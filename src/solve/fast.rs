@@ -7,7 +7,7 @@ use num_traits::Float;
 use super::design::Design;
 use super::outcome::{Outcome, Plan};
 use super::problem::{Problem, Settings};
-use super::refine::{Aim, Estimate, NORM_CAUTION, Quality, refine};
+use super::refine::{Aim, Estimate, Quality, refine};
 use super::rough::Rough;
 use super::sweep::Rows;
 use crate::error::{Method, Result};
@@ -44,12 +44,12 @@ pub fn factor<F: Real>(
     settings: &Settings,
 ) -> Result<(Option<Rough<F>>, Vec<F>)> {
     let n = design.cols;
-    if settings.method == Method::Auto
+    // Near square, κ is seldom small enough for `f32`.
+    let is_worth_trying = settings.method == Method::Auto
         && settings.refine
         && n >= NARROW_GRAM_COLS
-        && 2 * design.rows() >= 3 * n
-    {
-        let (gram, lengths) = design.narrow_gram();
+        && 2 * design.rows() >= 3 * n;
+    if is_worth_trying && let Some((gram, lengths)) = design.narrow_gram() {
         let is_in_range = lengths.iter().all(|&length| is_moderate(convert::<F, f32>(length)));
         let rough = is_in_range.then(|| Rough::cholesky(gram, &lengths)).flatten();
         if let Some(rough) = rough.filter(|rough| is_usable(&rough.quality, n / 8, settings)) {
@@ -79,7 +79,5 @@ pub fn is_usable(quality: &Quality, cols: usize, settings: &Settings) -> bool {
     let steps = 3 + cols as i32 / 8;
     let is_quick = settings.method != Method::Auto
         || Float::powi(quality.rate / 8.0, steps + 1) < f64::EPSILON;
-    // No pivot is less than 1/‖A⁺‖.
-    let has_full_rank = quality.inverse_norm * settings.cutoff * NORM_CAUTION < 1.0;
-    quality.rate < 0.5 && has_full_rank && is_quick
+    quality.rate < 0.5 && settings.shows_full_rank(quality) && is_quick
 }

@@ -5,7 +5,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::design::{Design, Parts};
+use super::design::{Design, Parts, Pass};
 use super::source::Source;
 use crate::kernel::vectorized;
 use crate::matrix::Matrix;
@@ -36,7 +36,7 @@ impl<'a, F: Real> Balanced<'a, F> {
     pub fn new(design: &'a Design<'a, F>, lengths: &[F]) -> Option<Self> {
         let units = typical_units(design, lengths);
         let mut shifts = design.fold(
-            (Parts::Rounded, 0),
+            Pass::streaming(Parts::Rounded, 0),
             Vec::new,
             |sizes: &mut Vec<i16>, panel| {
                 let mut largest = vec![F::zero(); panel.rows()];

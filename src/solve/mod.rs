@@ -27,13 +27,15 @@ pub(crate) mod fast;
 pub(crate) mod outcome;
 pub(crate) mod problem;
 pub(crate) mod route;
+pub(crate) mod small;
+mod solution;
 mod wide;
 
 // What users call and get back.
 pub(crate) mod options;
 pub(crate) mod prepared;
 mod pseudo_inverse;
-mod solution;
+
 pub(crate) mod verbs;
 
 pub use options::LeastSquares;

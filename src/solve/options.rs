@@ -164,6 +164,19 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
         Self { equality: Some([c.as_matrix(), d.as_column()]), ..self }
     }
 
+    /// Whether no option is set.
+    #[inline]
+    pub(super) fn is_plain(&self) -> bool {
+        let is_weighted =
+            self.weights.is_some() || self.covariance.is_some() || self.ridge.is_some();
+        let is_constrained = self.equality.is_some() || self.bounds.is_some();
+        self.method == Method::Auto
+            && self.refine
+            && self.rank_tolerance.is_none()
+            && !is_weighted
+            && !is_constrained
+    }
+
     /// Checks the options, and puts the problem in real numbers of the working type `F`.
     #[inline]
     pub(crate) fn prepare<F: Real>(&self) -> Result<Prepared<'a, F>> {

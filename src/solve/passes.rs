@@ -6,7 +6,7 @@ use core::ops::Add;
 
 use num_traits::Zero;
 
-use super::design::{Design, Parts};
+use super::design::{Design, Parts, Pass};
 use crate::factor::pivoted::{Echelon, scale_row};
 use crate::factor::qr::Qr;
 use crate::kernel::{self, Doubled, Panel, dot, threads, vectorized};
@@ -53,47 +53,43 @@ impl<F: Real> Design<'_, F> {
             left
         };
         let step = |squares: &mut Vec<F>, panel: &Panel<F>| add_squares(squares, panel, 0);
-        roots(self.fold((Parts::Rounded, 0), || vec![F::zero(); self.width], step, merge))
+        roots(self.fold(
+            Pass::streaming(Parts::Rounded, 0),
+            || vec![F::zero(); self.width],
+            step,
+            merge,
+        ))
     }
 
     /// The upper triangle of Aᵀ[A | B], and the lengths of the columns.
     pub fn gram(&self) -> (Matrix<F>, Vec<F>) {
-        self.gram_by(Parts::Rounded, |gram, panel, _| kernel::add_gram(gram, panel), |entry| entry)
+        self.gram_by(Parts::Rounded, kernel::add_gram, |entry| entry)
     }
 
     /// [`gram`](Self::gram) with the products in `f32`, which is twice as fast. The lengths are
     /// not moderate if a column is out of that type's range.
-    pub fn narrow_gram(&self) -> (Matrix<f32>, Vec<F>) {
-        let add = |gram: ViewMut<'_, f32>, panel: &Panel<F>, narrow: &mut Panel<f32>| {
-            narrow.reset(panel.rows(), panel.cols(), false);
-            narrow.ahead = panel.ahead;
-            kernel::convert_into(panel.transposed(), narrow.planes().0);
-            kernel::add_gram(gram, narrow);
-        };
-        self.gram_by(Parts::Rounded, add, convert)
+    pub fn narrow_gram(&self) -> Option<(Matrix<f32>, Vec<F>)> {
+        let (gram, lengths) = self.in_single_precision(|design| design.gram())?;
+        Some((gram, lengths.into_iter().map(convert).collect()))
     }
 
     /// [`gram`](Self::gram) in doubled precision.
     pub fn doubled_gram(&self) -> (Matrix<Doubled<F>>, Vec<F>) {
-        self.gram_by(
-            Parts::Exact,
-            |gram, panel, _| kernel::add_doubled_gram(gram, panel),
-            |entry| entry.high,
-        )
+        self.gram_by(Parts::Exact, kernel::add_doubled_gram, |entry| entry.high)
     }
 
     #[inline]
     fn gram_by<G: Copy + Zero + Send>(
         &self,
         parts: Parts,
-        add: impl Fn(ViewMut<'_, G>, &Panel<F>, &mut Panel<f32>) + Sync,
+        add: impl Fn(ViewMut<'_, G>, &Panel<F>) + Sync,
         rounded: impl Fn(G) -> F,
     ) -> (Matrix<G>, Vec<F>) {
-        let (gram, mut squares, _) = self.fold(
-            (parts, self.cols / 2 * size_of::<G>() / size_of::<F>()),
-            || (Matrix::zeros(self.cols, self.width), vec![F::zero(); self.width], Panel::new()),
-            |(gram, squares, spare), panel| {
-                add(gram.view_mut(), panel, spare);
+        let (gram, mut squares) = self.fold(
+            Pass::pairwise(parts, self.cols, size_of::<G>() / size_of::<F>()),
+            || (Matrix::zeros(self.cols, self.width), vec![F::zero(); self.width]),
+            |(gram, squares), panel| {
+                add(gram.view_mut(), panel);
                 add_squares(squares, panel, self.cols);
             },
             |mut left, right| {
@@ -115,7 +111,7 @@ impl<F: Real> Design<'_, F> {
             Qr::of_adjoint(stacked, self.cols).r()
         };
         self.fold(
-            (Parts::Rounded, 2 * self.cols),
+            Pass::pairwise(Parts::Rounded, self.cols, 4),
             || Matrix::zeros(0, self.width),
             |r, panel| {
                 *r = stack(r, panel.rows(), &|j, to| {
@@ -151,7 +147,12 @@ impl<F: Real> Design<'_, F> {
             (0..self.cols).for_each(|j| scale_row(columns.row_mut(j), unit(lengths[j])));
             *rows = stack(core::mem::take(rows), columns.transpose());
         };
-        self.fold((Parts::Exact, 32 * self.cols), || Matrix::zeros(0, self.width), step, stack)
+        self.fold(
+            Pass::pairwise(Parts::Exact, self.cols, 64),
+            || Matrix::zeros(0, self.width),
+            step,
+            stack,
+        )
     }
 
     /// Two numbers for each row, made by `keep` from bᵢ and the residual bᵢ − aᵢx. Here b is the
@@ -164,9 +165,10 @@ impl<F: Real> Design<'_, F> {
     ) -> (Vec<F>, Vec<F>) {
         let (mut firsts, mut seconds) =
             (vec![F::zero(); self.rows()], vec![F::zero(); self.rows()]);
+        let pass = Pass::streaming(Parts::Exact, 4);
         let write = |top: usize, firsts: &mut [F], seconds: &mut [F]| {
             let mut r = Panel::new();
-            self.for_each_panel(top..top + firsts.len(), Parts::Exact, &mut |first, panel| {
+            self.for_each_panel(top..top + firsts.len(), pass, &mut |first, panel| {
                 kernel::residual(&mut r, panel, b, x, None);
                 let outputs = firsts[first - top..].iter_mut().zip(&mut seconds[first - top..]);
                 let b = b.map(|b| panel.col(b));
@@ -181,8 +183,8 @@ impl<F: Real> Design<'_, F> {
         threads::for_each_piece(
             0,
             (&mut firsts, &mut seconds),
-            self.height(),
-            self.pieces(0),
+            self.height(pass),
+            self.pieces(pass),
             &write,
         );
         (firsts, seconds)

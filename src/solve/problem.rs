@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::design::{Design, Shifts, Weighting};
-use super::refine::{Aim, Goal};
+use super::refine::{Aim, Goal, NORM_CAUTION, Quality};
 use super::source::Source;
 use crate::error::Method;
 use crate::factor::qr::DEPENDENT;
@@ -32,6 +32,12 @@ impl Settings {
     /// The relative size below which a difference is taken for the rounding of the user's data.
     pub fn cancellation(&self) -> f64 {
         DEPENDENT * self.epsilon
+    }
+
+    /// Whether every pivot is above the cutoff: none is less than 1/‖A⁺‖.
+    #[inline]
+    pub fn shows_full_rank(&self, quality: &Quality) -> bool {
+        quality.inverse_norm * self.cutoff * NORM_CAUTION < 1.0
     }
 
     pub fn goal(&self, aim: Aim) -> Goal {

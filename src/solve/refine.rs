@@ -10,9 +10,11 @@
 
 use alloc::vec::Vec;
 
+use num_traits::Float;
+
 use super::passes::add_into;
 use crate::kernel::{Doubled, Precision, has_doubled_precision};
-use crate::scalar::{Real, convert};
+use crate::scalar::{Real, convert, epsilon};
 
 /// Even at the slowest rate that the loop puts up with, this many steps gain every digit.
 const MOST_STEPS: usize = 64;
@@ -47,6 +49,18 @@ pub struct Quality {
 }
 
 impl Quality {
+    /// For a factor of n columns in the type `S`, whose error grows as ‖A⁺‖ to this `power`.
+    #[inline]
+    pub fn rough<S: Real>(n: usize, norm: f64, inverse_norm: f64, power: i32) -> Self {
+        let noise = epsilon::<S>() * (4.0 + 2.0 * Float::sqrt(n as f64));
+        Self {
+            norm,
+            inverse_norm,
+            rate: noise * Float::powi(inverse_norm, power),
+            gradient_noise: 0.0,
+        }
+    }
+
     pub fn condition(&self) -> f64 {
         (self.norm * self.inverse_norm).max(1.0)
     }
@@ -99,6 +113,42 @@ pub struct Goal {
     pub steps: Option<usize>,
 }
 
+/// The share of x that may be error, so that it rounds to the nearest number or its neighbour.
+#[inline]
+pub fn share_allowed(epsilon: f64) -> f64 {
+    epsilon / 8.0
+}
+
+/// What a correction says about the error in Ax that is left after it.
+pub struct Progress {
+    rate: f64,
+    /// The sum of all the corrections still to come.
+    left: f64,
+    floor: f64,
+}
+
+impl Progress {
+    /// `floor` is the error that the rounding of the gradient leaves.
+    #[inline]
+    pub fn new(quality: &Quality, correction: f64, previous: Option<f64>, floor: f64) -> Self {
+        let rate = match previous {
+            _ if correction == 0.0 => 0.0,
+            None => FIRST_STEP_CAUTION * quality.rate,
+            Some(previous) => quality.rate.max((correction - 2.0 * floor) / previous),
+        };
+        Self {
+            rate,
+            left: if rate < 1.0 { correction * rate / (1.0 - rate) } else { f64::INFINITY },
+            floor,
+        }
+    }
+
+    #[inline]
+    pub fn fit_error(&self) -> f64 {
+        self.left + 2.0 * self.floor
+    }
+}
+
 /// An x on its way to the solution.
 #[derive(Clone)]
 pub struct Estimate<F> {
@@ -142,7 +192,7 @@ impl<F: Real> Estimate<F> {
 
     /// The error in Ax that `goal` allows.
     pub fn allowance(&self, goal: Goal, quality: &Quality, lengths: &[F], b_length: f64) -> f64 {
-        let (r, share) = (convert::<F, f64>(self.residual), goal.epsilon / 8.0);
+        let (r, share) = (convert::<F, f64>(self.residual), share_allowed(goal.epsilon));
         let for_x = || {
             share * yardstick(self.size(lengths), b_length, goal.epsilon)
                 / (NORM_CAUTION * quality.inverse_norm)
@@ -169,30 +219,17 @@ impl<F: Real> Estimate<F> {
             unreachable!("only running estimates step")
         };
         let correction = factor.correct(&mut gradient.g);
-        let floor = quality.floor(&gradient);
-        let rate = match previous {
-            None => (FIRST_STEP_CAUTION * quality.rate).min(1.0),
-            Some(previous) => quality.rate.max((correction - 2.0 * floor) / previous),
-        };
+        let progress = Progress::new(quality, correction, previous, quality.floor(&gradient));
         add_into(&mut self.x, &gradient.g);
         // The correction is at right angles to the new residual.
         self.residual = (gradient.squares - convert(correction * correction)).max(F::zero()).sqrt();
-        let left = if rate < 1.0 {
-            correction * rate / (1.0 - rate)
-        } else if correction == 0.0 {
-            0.0
-        } else {
-            f64::INFINITY
-        };
-        self.fit_error = left + 2.0 * floor;
+        self.fit_error = progress.fit_error();
         self.error = NORM_CAUTION * quality.inverse_norm * self.fit_error;
         self.state = if self.fit_error <= allowed(self) {
             State::Done
-        } else if left <= floor {
+        } else if progress.left <= progress.floor {
             State::AtFloor
-        } else if !correction.is_finite()
-            || previous.is_some_and(|previous| correction - 2.0 * floor > SLOWEST_RATE * previous)
-        {
+        } else if !correction.is_finite() || (previous.is_some() && progress.rate > SLOWEST_RATE) {
             State::Stalled
         } else {
             State::Running(Some(correction))
@@ -318,7 +355,7 @@ pub fn inverse_norm<F: Real>(factor: &dyn Factor<F>, lengths: &[F]) -> f64 {
             return best;
         }
         let shrink = image.recip();
-        let estimate = num_traits::Float::sqrt(
+        let estimate = Float::sqrt(
             scaled_sizes(&v, lengths).map(|size| (size * shrink) * (size * shrink)).sum::<f64>(),
         );
         if !estimate.is_finite() {

@@ -3,24 +3,17 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use num_traits::Float;
-
 use super::refine::{Factor, Quality, inverse_norm};
 use crate::factor::{cholesky, triangular};
 use crate::kernel::{Doubled, dot, length, sum_of, vectorized};
 use crate::matrix::Matrix;
-use crate::scalar::{Real, convert, epsilon, exponent, power_of_two};
+use crate::scalar::{Real, convert, exponent, power_of_two};
 
 /// A factor, with the x that it gives for each right-hand side.
 pub struct Rough<F> {
     pub factor: Box<dyn Factor<F>>,
     pub quality: Quality,
     pub starts: Vec<Vec<Doubled<F>>>,
-}
-
-/// The backward error of a factor of n unit columns in the type `S`.
-fn noise<S: Real>(n: usize) -> f64 {
-    epsilon::<S>() * (4.0 + 2.0 * Float::sqrt(n as f64))
 }
 
 impl<F: Real> Rough<F> {
@@ -45,9 +38,7 @@ impl<F: Real> Rough<F> {
         };
         let starts = (n..width).map(start).collect();
         let norm = longest_row(&rows, &lengths[..n]);
-        Self::judged(Box::new(Triangle(rows)), norm, &lengths[..n], starts, |inverse| {
-            noise::<S>(n) * Float::powi(inverse, power)
-        })
+        Self::judged::<S>(Box::new(Triangle(rows)), norm, &lengths[..n], starts, power)
     }
 
     /// x = (AᵀA)⁻¹Aᵀb, to the letter. `None` if AᵀA is singular.
@@ -67,24 +58,19 @@ impl<F: Real> Rough<F> {
         let x = &inverse * gram.block(.., n..);
         let starts = x.cols().map(|x| x.iter().map(|&x| x.into()).collect()).collect();
         let norm = (0..n).map(|i| convert(length(at_a.row_slice(i)))).fold(0.0, f64::max);
-        Some(Self::judged(Box::new(Inverse(inverse)), norm, lengths, starts, |inverse| {
-            noise::<F>(n) * inverse * inverse
-        }))
+        Some(Self::judged::<F>(Box::new(Inverse(inverse)), norm, lengths, starts, 2))
     }
 
-    fn judged(
+    fn judged<S: Real>(
         factor: Box<dyn Factor<F>>,
         norm: f64,
         lengths: &[F],
         starts: Vec<Vec<Doubled<F>>>,
-        rate: impl Fn(f64) -> f64,
+        power: i32,
     ) -> Self {
-        let inverse_norm = inverse_norm(&*factor, lengths);
-        Self {
-            factor,
-            quality: Quality { norm, inverse_norm, rate: rate(inverse_norm), gradient_noise: 0.0 },
-            starts,
-        }
+        let quality =
+            Quality::rough::<S>(lengths.len(), norm, inverse_norm(&*factor, lengths), power);
+        Self { factor, quality, starts }
     }
 }
 

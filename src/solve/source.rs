@@ -45,6 +45,11 @@ pub trait Source<F>: Send + Sync {
         Ok(())
     }
 
+    /// The same matrix in `f32`, if it can be read as cheaply.
+    fn narrowed(&self) -> Option<Box<dyn Source<f32> + '_>> {
+        None
+    }
+
     /// The transpose, if it can be read as cheaply.
     fn transposed(&self) -> Option<Box<dyn Source<F> + '_>> {
         None
@@ -145,6 +150,10 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
             self.name,
             if self.role == Role::Conjugate { self.view.t() } else { self.view },
         )
+    }
+
+    fn narrowed(&self) -> Option<Box<dyn Source<f32> + '_>> {
+        Some(Box::new(*self))
     }
 
     fn transposed(&self) -> Option<Box<dyn Source<F> + '_>> {

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use num_traits::Float;
 
-use super::design::{Design, Parts};
+use super::design::{Design, Parts, Pass};
 use super::refine::{DOUBLED_GRADIENT_NOISE, Gradient, System, Trial, scaled_sizes};
 use crate::kernel::{self, Doubled, Panel, Precision, Tripled, has_doubled_precision};
 use crate::scalar::{Real, convert};
@@ -29,21 +29,27 @@ impl<F: Real> Rows<'_, F> {
         let b_length = self.b_column(trial).map_or(0.0, |column| convert(self.lengths[column]));
         b_length + scaled_sizes(trial.x, self.lengths).sum::<f64>()
     }
+}
 
-    /// The errors of g relative to ‖r‖, and of r relative to the magnitude.
-    fn noise(&self, precision: Precision) -> (f64, f64) {
-        let (rows, cols) =
-            (Float::sqrt(self.design.rows() as f64), Float::sqrt(self.design.cols as f64));
-        let (g, r) = match precision {
-            _ if !has_doubled_precision::<F>() => (cols * (2.0 + rows), 2.0 * cols),
-            // Every row's error is relative to the bound for all of them.
-            Precision::Doubled => (DOUBLED_GRADIENT_NOISE, (2.0 + cols * cols) * rows),
-            // The low parts of the entries are themselves rounded.
-            Precision::Tripled if self.design.has_low() => (1.0, 2.0 + cols * cols),
-            Precision::Tripled => (TRIPLED_GRADIENT_NOISE, 2.0 + cols * cols),
-        };
-        (g * Doubled::<F>::roundoff(), r * Doubled::<F>::roundoff())
-    }
+/// The errors of g relative to ‖r‖, and of r relative to ‖b‖ + Σdⱼ|xⱼ|.
+#[inline]
+pub fn sweep_noise<F: Real>(
+    (rows, cols): (usize, usize),
+    precision: Precision,
+    has_low: bool,
+) -> (f64, f64) {
+    let (root_rows, cols) = (Float::sqrt(rows as f64), cols as f64);
+    let (g, r) = match precision {
+        _ if !has_doubled_precision::<F>() => {
+            (Float::sqrt(cols) * (2.0 + root_rows), 2.0 * Float::sqrt(cols))
+        }
+        // Every row's error is relative to the bound for all of them.
+        Precision::Doubled => (DOUBLED_GRADIENT_NOISE, (2.0 + cols) * root_rows),
+        // The low parts of the entries are themselves rounded.
+        Precision::Tripled if has_low => (1.0, 2.0 + cols),
+        Precision::Tripled => (TRIPLED_GRADIENT_NOISE, 2.0 + cols),
+    };
+    (g * Doubled::<F>::roundoff(), r * Doubled::<F>::roundoff())
 }
 
 impl<F: Real> System<F> for Rows<'_, F> {
@@ -70,7 +76,7 @@ impl<F: Real> System<F> for Rows<'_, F> {
             }
         };
         let (sums, _) = self.design.fold(
-            (Parts::Exact, 5 * trials.len()),
+            Pass::streaming(Parts::Exact, 5 * trials.len()),
             || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
             step,
             |mut left, right| {
@@ -79,7 +85,10 @@ impl<F: Real> System<F> for Rows<'_, F> {
             },
         );
         let finish = |(trial, sums): (&Trial<'_, F>, &[Tripled<F>])| {
-            let (squares, (g_noise, r_noise)) = (sums[n].total().high, self.noise(trial.precision));
+            let (squares, (g_noise, r_noise)) = (
+                sums[n].total().high,
+                sweep_noise::<F>((self.design.rows(), n), trial.precision, self.design.has_low()),
+            );
             let g = sums[..n].iter().map(|sum| sum.total()).collect();
             Gradient {
                 g,

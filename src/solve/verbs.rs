@@ -7,6 +7,7 @@ use core::fmt;
 use super::options::LeastSquares;
 use super::outcome::Outcome;
 use super::prepared::Prepared;
+use super::small;
 use super::solution::{Projection, Solution};
 use super::source::{Entries, is_narrow};
 use crate::error::{Result, check_shape};
@@ -30,8 +31,15 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     /// # Errors
     /// As for `least_squares`; also if an option is invalid, the constraints contradict each other,
     /// or a forced method cannot converge.
+    #[inline]
     pub fn solve<'b>(&self, b: impl AsVector<'b, Element = T>) -> Result<Solution<T>> {
-        let b = right_hand_sides(b.as_column(), self.a.nrows(), 1)?;
+        let column = b.as_column();
+        let b = right_hand_sides(column, self.a.nrows(), 1)?;
+        if self.is_plain()
+            && let Some(solution) = small::solve(self.a, column)
+        {
+            return Ok(solution);
+        }
         if const { is_narrow::<T>() } {
             self.prepare::<f64>()?.solve(None, &b)
         } else {

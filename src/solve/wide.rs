@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use num_traits::Float;
 
-use super::design::{Design, Parts, Shifts, Weighting};
+use super::design::{Design, Parts, Pass, Shifts, Weighting};
 use super::fast;
 use super::outcome::{Outcome, Plan, Reuse};
 use super::passes::add_into;
@@ -109,7 +109,7 @@ pub fn solve_again<F: Real>(
 /// The lengths of A's columns, which are the rows of its transpose.
 fn column_lengths<F: Real>(transpose: &Design<'_, F>) -> Vec<F> {
     transpose.fold(
-        (Parts::Rounded, 0),
+        Pass::streaming(Parts::Rounded, 0),
         Vec::new,
         |lengths, panel| {
             let first = lengths.len();

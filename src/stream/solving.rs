@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::any::Any;
 
 use num_traits::{Float, Zero};
 
@@ -20,15 +21,16 @@ use crate::solve::problem::Settings;
 use crate::solve::reduced::{GRAM_NOISE, Reduced, gram_resolution};
 use crate::solve::refine::{Aim, Estimate, Gradient, System, Trial, refine, scaled_sizes};
 use crate::solve::rough::Rough;
+use crate::solve::small::{self, Measured};
 use crate::solve::{Solution, fast};
+use crate::view::ViewMut;
 
 struct Normal<'a, F> {
     summary: &'a Summary<F>,
     /// The columns of A.
     n: usize,
     lengths: Vec<F>,
-    /// The error of an entry, for unit columns.
-    noise: f64,
+
     settings: Settings,
 }
 
@@ -38,7 +40,14 @@ impl<F: Real> System<F> for Normal<'_, F> {
     }
 
     fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
-        trials.iter().map(|trial| self.gradient(trial.x, self.n + trial.column)).collect()
+        let gradient = |trial: &Trial<'_, F>| {
+            let (b, mut g) = (self.n + trial.column, Vec::with_capacity(self.n));
+            let size = convert::<F, f64>(self.lengths[b])
+                + scaled_sizes(trial.x, &self.lengths).sum::<f64>();
+            let squares = self.summary.gradient(trial.x, b, size, |_, g_i| g.push(g_i));
+            Gradient { g, squares, g_error: self.summary.noise() * size, r_error: 0.0 }
+        };
+        trials.iter().map(gradient).collect()
     }
 }
 
@@ -46,37 +55,8 @@ impl<'a, F: Real> Normal<'a, F> {
     fn new(summary: &'a Summary<F>, epsilon: f64) -> Self {
         let width = summary.gram.nrows();
         let lengths = (0..width).map(|j| summary.gram[(j, j)].high.sqrt()).collect();
-        let noise = (GRAM_NOISE + Float::sqrt(summary.additions as f64)) * Doubled::<F>::roundoff();
-        Self { summary, n: width - 2, lengths, noise, settings: Settings::new(epsilon) }
-    }
 
-    /// The gradient for the right-hand side in column `b`.
-    fn gradient(&self, x: &[Doubled<F>], b: usize) -> Gradient<F> {
-        let (gram, n) = (&self.summary.gram, self.n);
-        let mut g = Vec::with_capacity(n);
-        let mut squares = gram[(b, b)];
-        vectorized(
-            #[inline(always)]
-            || {
-                for i in 0..n {
-                    let mut g_i = gram[(i, b)];
-                    for j in 0..n {
-                        g_i = g_i - gram[(i.min(j), i.max(j))].loose_product(x[j]);
-                    }
-                    // ‖r‖² = bᵀb − xᵀ(Aᵀb + g).
-                    squares = squares - x[i].loose_product(gram[(i, b)] + g_i);
-                    g.push(g_i);
-                }
-            },
-        );
-        let size = convert::<F, f64>(self.lengths[b]) + scaled_sizes(x, &self.lengths).sum::<f64>();
-        let is_noise = squares.high < F::zero() || squares.size() <= self.noise * size * size;
-        Gradient {
-            g,
-            squares: if is_noise { F::zero() } else { squares.high },
-            g_error: self.noise * size,
-            r_error: 0.0,
-        }
+        Self { summary, n: width - 2, lengths, settings: Settings::new(epsilon) }
     }
 
     fn finish(self, plan: Plan<F>, mut estimates: Vec<Estimate<F>>) -> Outcome<F> {
@@ -117,7 +97,7 @@ impl<'a, F: Real> Normal<'a, F> {
         let reduced = Reduced::from_gram(
             summary.gram.block(..n, ..).to_matrix(),
             &self.lengths,
-            self.noise,
+            summary.noise(),
             cutoff,
         );
         let (quality, rank) = (reduced.quality(&self.lengths), reduced.rank());
@@ -152,6 +132,44 @@ impl<'a, F: Real> Normal<'a, F> {
 }
 
 impl<F: Real> Summary<F> {
+    /// The error of an entry, for unit columns.
+    fn noise(&self) -> f64 {
+        (GRAM_NOISE + Float::sqrt(self.additions as f64)) * Doubled::<F>::roundoff()
+    }
+
+    /// Gives `write` each entry of the gradient for the right-hand side in column `b`, and returns
+    /// ‖b − Ax‖². `size` is ‖b‖ + Σdⱼ|xⱼ|.
+    #[inline]
+    fn gradient(
+        &self,
+        x: &[Doubled<F>],
+        b: usize,
+        size: f64,
+        mut write: impl FnMut(usize, Doubled<F>),
+    ) -> F {
+        let gram = &self.gram;
+        let mut squares = gram[(b, b)];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (i, &x_i) in x.iter().enumerate() {
+                    let mut g_i = gram[(i, b)];
+                    for (j, &x_j) in x.iter().enumerate() {
+                        g_i = g_i - gram[(i.min(j), i.max(j))].loose_product(x_j);
+                    }
+                    // ‖r‖² = bᵀb − xᵀ(Aᵀb + g).
+                    squares = squares - x_i.loose_product(gram[(i, b)] + g_i);
+                    write(i, g_i);
+                }
+            },
+        );
+        if squares.high < F::zero() || squares.size() <= self.noise() * size * size {
+            F::zero()
+        } else {
+            squares.high
+        }
+    }
+
     /// Gives a summary without rows the size for `cols` columns of `T`.
     pub fn sized<T: Scalar>(mut self, cols: usize) -> Result<Self> {
         if self.gram.nrows() == 0 {
@@ -162,7 +180,31 @@ impl<F: Real> Summary<F> {
         Ok(self)
     }
 
+    fn solve_small<T: Scalar>(&self) -> Option<Solution<T>> {
+        let summary: &Summary<f64> = (self as &dyn Any).downcast_ref()?;
+        let n = summary.gram.ncols() - 2;
+        if !(small::applies::<T>(n) && summary.shifts.0.is_empty()) {
+            return None;
+        }
+        let rounded = |mut gram: ViewMut<'_, f64>| {
+            (0..=n).for_each(|i| {
+                gram.row(i)
+                    .iter_mut()
+                    .zip(summary.gram.row_slice(i))
+                    .for_each(|(to, from)| *to = from.high)
+            });
+        };
+        let mut gradient = |x: &[Doubled<f64>], _: &[f64], size: f64, g: &mut [f64]| {
+            let squares = summary.gradient(x, n, size, |i, g_i| g[i] = g_i.high);
+            Measured { squares, g_error: summary.noise() * size, r_error: 0.0 }
+        };
+        small::from_gram(n, epsilon::<T::Real>(), &rounded, &mut gradient)?.solution()
+    }
+
     pub fn solve<T: Scalar>(&self) -> Result<Solution<T>> {
+        if let Some(solution) = self.solve_small() {
+            return Ok(solution);
+        }
         let normal = || Normal::new(self, epsilon::<T::Real>());
         let outcome = normal().quickly().unwrap_or_else(|| normal().carefully());
         let answer = outcome.answer(0);
@@ -172,7 +214,7 @@ impl<F: Real> Summary<F> {
     pub fn regress<T: Real>(&self) -> Result<Statistics<T>> {
         let normal = Normal::new(self, epsilon::<T>());
         let (b, ones, noise, cancellation) =
-            (normal.n, normal.n + 1, normal.noise, normal.settings.cancellation());
+            (normal.n, normal.n + 1, self.noise(), normal.settings.cancellation());
         let outcome = normal.carefully();
         let (answer, constant) = (outcome.answer(0), outcome.answer(1));
         let has_constant =

@@ -10,6 +10,7 @@ use num_traits::Zero;
 
 use crate::error::{Error, Result, check_shape};
 use crate::input::check_finite;
+use crate::kernel::tuning::GRAM_MIN_ROWS;
 use crate::kernel::{Doubled, add_multiple, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts};
@@ -103,7 +104,7 @@ impl<F: Real> Summary<F> {
                 (0..design.cols).map(|j| design.shifts().of(j) + problem.weight_shift),
             ),
             rows: (problem.counted_rows() / parts::<T>()) as u64,
-            additions: design.rows().div_ceil(design.height()) as u64,
+            additions: design.rows().div_ceil(GRAM_MIN_ROWS) as u64,
             gram,
             lightest,
         })
