@@ -28,7 +28,7 @@ fn block(first: usize, rows: usize) -> (Matrix<f64>, Vec<f64>) {
     let mut rng = SmallRng::seed_from_u64(first as u64);
     let mut draw = || rng.random_range(-1.0..1.0);
     let a = Matrix::from_fn(rows, COLS, |_, j| if j == 0 { 1.0 } else { draw() });
-    let mut b = &a * &std::array::from_fn::<f64, COLS, _>(|j| (j + 1) as f64);
+    let mut b = &a * std::array::from_fn::<f64, COLS, _>(|j| (j + 1) as f64);
     b.iter_mut().for_each(|b| *b += draw());
     (a, b)
 }

@@ -44,7 +44,7 @@ pub fn draw(canvas: &Canvas) -> Outcome {
     // With AᵀA = LLᵀ, the point Ax has the coordinates Lᵀx in an orthonormal basis of the plane.
     let l = (a.t() * &a).cholesky()?.l();
     let above = |x: [f64; 2], height: f64| {
-        let along = l.t() * &x;
+        let along = l.t() * x;
         [along[0], along[1], height]
     };
     let x = [p.x[0], p.x[1]];
