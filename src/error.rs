@@ -19,6 +19,8 @@ pub enum Method {
     GaussJordan,
     /// The normal equations by Cholesky. Needs full rank and κ below about 1e7.
     Cholesky,
+    /// Elimination on A itself, with pivoting. Needs a square matrix of full rank.
+    Lu,
     /// AᵀA and its pivoted Cholesky factor in doubled precision. Finds the rank.
     DoubledCholesky,
     /// Householder QR. Needs full rank.
@@ -34,6 +36,7 @@ impl fmt::Display for Method {
             Self::Auto => "automatic",
             Self::GaussJordan => "Gauss-Jordan",
             Self::Cholesky => "Cholesky",
+            Self::Lu => "LU",
             Self::DoubledCholesky => "doubled Cholesky",
             Self::Qr => "QR",
             Self::PivotedQr => "pivoted QR",

@@ -265,22 +265,11 @@ impl<'a, T> MatrixView<'a, T> {
             .then(|| unsafe { slice::from_raw_parts(self.origin, self.rows * self.cols) })
     }
 
-    /// The memory that the entries lie in, unless they are too scattered to be worth fetching.
-    #[inline]
-    pub(crate) fn footprint(&self) -> Footprint {
-        let view = if self.runs_along_rows() { *self } else { self.t() };
-        let (size, step) = (
-            size_of::<T>() as isize,
-            view.col_stride.unsigned_abs().saturating_mul(size_of::<T>()),
-        );
-        if step > CACHE_LINE || view.rows == 0 || view.cols == 0 {
-            return Footprint::default();
-        }
-        let first = view.address(0, if view.col_stride < 0 { view.cols - 1 } else { 0 }).addr();
-        let (bytes, stride) = (view.cols * step, view.row_stride.wrapping_mul(size));
-        let (runs, bytes) =
-            if stride == bytes as isize { (1, bytes * view.rows) } else { (view.rows, bytes) };
-        Footprint { first, runs, stride, lines: bytes.div_ceil(CACHE_LINE) + 1 }
+    /// The address of the first entry, and the bytes from one row and from one column to the next.
+    #[inline(always)]
+    pub(crate) fn addresses(&self) -> (usize, isize, isize) {
+        let bytes = |stride: isize| stride.wrapping_mul(size_of::<T>() as isize);
+        (self.origin.addr(), bytes(self.row_stride), bytes(self.col_stride))
     }
 
     /// This view, if `T` is `U`.
@@ -332,79 +321,6 @@ fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
 #[track_caller]
 pub(crate) fn outside<I: core::fmt::Debug>(i: I, j: I, (rows, cols): (usize, usize)) -> ! {
     panic!("index ({i:?}, {j:?}) is outside a {rows}×{cols} matrix")
-}
-
-const CACHE_LINE: usize = 64;
-
-/// Runs of cache lines that will be read soon. They are only addresses, never dereferenced.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Footprint {
-    first: usize,
-    runs: usize,
-    stride: isize,
-    lines: usize,
-}
-
-/// A footprint that is being brought into the cache, a few lines at a time.
-pub(crate) struct Prefetcher {
-    rest: Footprint,
-    line: usize,
-    lines_per_step: usize,
-}
-
-impl Footprint {
-    /// What is left after half of the steps.
-    #[inline(always)]
-    pub fn second_half(self) -> Self {
-        if self.runs == 1 {
-            return Self {
-                first: self.first + self.lines / 2 * CACHE_LINE,
-                lines: self.lines.div_ceil(2),
-                ..self
-            };
-        }
-        let first =
-            self.first.wrapping_add_signed(self.stride.wrapping_mul(self.runs as isize / 2));
-        Self { first, runs: self.runs.div_ceil(2), ..self }
-    }
-
-    /// Spreads the fetching over this many calls of [`Prefetcher::step`].
-    #[inline(always)]
-    pub fn over(self, steps: usize) -> Prefetcher {
-        let lines_per_step =
-            if self.runs == 0 { 0 } else { (self.runs * self.lines).div_ceil(steps.max(1)) };
-        Prefetcher { rest: self, line: 0, lines_per_step }
-    }
-}
-
-impl Prefetcher {
-    #[inline(always)]
-    pub fn step(&mut self) {
-        let mut left = self.lines_per_step;
-        while left > 0 && self.rest.runs > 0 {
-            let count = left.min(self.rest.lines - self.line);
-            for line in self.line..self.line + count {
-                prefetch(self.rest.first.wrapping_add(line * CACHE_LINE));
-            }
-            (left, self.line) = (left - count, self.line + count);
-            if self.line == self.rest.lines {
-                self.rest.first = self.rest.first.wrapping_add_signed(self.rest.stride);
-                (self.rest.runs, self.line) = (self.rest.runs - 1, 0);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn prefetch(address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE, and a prefetch is a hint that never faults.
-    unsafe {
-        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(ptr::without_provenance(address));
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }
 
 /// A mutable matrix with contiguous rows, which splits into disjoint blocks.

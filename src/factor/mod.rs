@@ -1,7 +1,9 @@
 //! Factorizations, written once for every scalar. Their cubic cost goes through the kernel's product.
 
 pub(crate) mod cholesky;
-pub(crate) mod inverse;
+mod elimination;
+mod inverse;
+pub(crate) mod lu;
 pub(crate) mod pivoted;
 pub(crate) mod qr;
 pub(crate) mod triangular;

@@ -4,7 +4,7 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use super::plain;
-use super::simd::{Lane, Vector, dispatch, lanes, splat, store};
+use super::simd::{Lane, Vector, dispatch, keep_loop_scalar, lanes, splat, store};
 use crate::scalar::convert;
 use crate::view::{MatrixView, ViewMut};
 
@@ -22,6 +22,7 @@ fn copy_with<S: Simd, A: Lane, B: Lane>(simd: S, from: MatrixView<'_, A>, mut to
         for i in 0..rows {
             let (from, to) = (from.row_slice(i), to.row(i));
             for (from, to) in from.chunks_exact(lanes).zip(to.chunks_exact_mut(lanes)) {
+                keep_loop_scalar();
                 store::<S, B>(load_as::<S, A, B>(simd, from), to, 0);
             }
             store::<S, B>(load_as::<S, A, B>(simd, &from[cols - lanes..]), to, cols - lanes);

@@ -10,6 +10,7 @@ use fearless_simd::prelude::*;
 
 use super::doubled::Doubled;
 use super::panel::Panel;
+use super::prefetch::Run;
 use super::simd::{
     Lane, OFFSET, OffsetSum, dispatch, has_large_tiles, lane_sums, lanes, load_each, out_of_line,
     splat, steps,
@@ -17,15 +18,15 @@ use super::simd::{
 use super::threads;
 use super::tuning::GRAM_STRIP_BYTES;
 use super::vector::dot;
-use crate::view::{Footprint, ViewMut};
+use crate::view::ViewMut;
 
 /// Terms that each lane takes between renormalizations, which keeps the error near 100ε².
 const RUN: usize = 16;
 
-/// G += PᵀP.
-pub fn add_gram<E: Lane>(level: Level, g: ViewMut<'_, E>, panel: &Panel<E>) {
+/// G += PᵀP. Row i of G is for the column `step`·i of P, and is wanted from that column on.
+pub fn add_gram<E: Lane>(level: Level, g: ViewMut<'_, E>, step: usize, panel: &Panel<E>) {
     share(g, 0, panel.height(), &|g, first| {
-        dispatch!(level, simd => plain_tiles(simd, g, first, panel));
+        dispatch!(level, simd => plain_tiles(simd, g, first, step, panel));
     });
 }
 
@@ -64,60 +65,74 @@ fn share<G: Send>(
     );
 }
 
-/// Calls `tile` with the corner of each `side`×`side` tile on or above the diagonal.
+/// Calls `tile` with the corner of each `side`×`side` tile on or above the diagonal, and with
+/// its share of the next block to fetch.
 #[inline(always)]
 fn for_each_tile<E: Lane>(
     panel: &Panel<E>,
     rows: core::ops::Range<usize>,
-    side: usize,
-    mut tile: impl FnMut(usize, usize),
+    (side, step): (usize, usize),
+    mut tile: impl FnMut(usize, usize, [Run; 2]),
 ) {
-    let strip =
-        (GRAM_STRIP_BYTES / (panel.height() * size_of::<E>()).max(1)).max(1).next_multiple_of(side);
-    let tiles = |end: usize| panel.cols().saturating_sub(end).div_ceil(side).pow(2) / 2;
-    let mut ahead = if rows.start == 0 { panel.ahead } else { Footprint::default() }
-        .over(tiles(rows.start) - tiles(rows.end));
-    let mut left = rows.start;
+    let strip = (GRAM_STRIP_BYTES / (panel.height() * size_of::<E>()).max(1))
+        .max(1)
+        .next_multiple_of(side * step);
+    let across = panel.cols().div_ceil(side);
+    // The columns that each tile moves on by, in fixed point.
+    let (mut share, pace) = (0, ((step * panel.cols()) << 17) / (across * (across + 1)).max(1));
+    let mut left = step * rows.start;
     while left < panel.cols() {
         let right = panel.cols().min(left + strip);
-        for i in (rows.start..rows.end.min(right)).step_by(side) {
-            for j in (i.max(left)..right).step_by(side) {
-                ahead.step();
-                tile(i, j);
+        for i in (rows.start..rows.end.min(right.div_ceil(step))).step_by(side) {
+            for j in (left.max(step * i)..right).step_by(side) {
+                tile(i, j, [share, share + pace / 2].map(|share| panel.ahead(share >> 16)));
+                share += pace;
             }
         }
         left = right;
     }
 }
 
-/// `N` columns from `first` on, counted through both planes. Past `end`, the last one repeats.
+/// `N` columns, `step` apart and counted through both planes. Past `end`, the last one repeats.
 #[inline(always)]
-fn columns<E: Lane, const N: usize>(panel: &Panel<E>, first: usize, end: usize) -> [&[E]; N] {
+fn columns<E: Lane, const N: usize>(
+    panel: &Panel<E>,
+    first: usize,
+    step: usize,
+    end: usize,
+) -> [&[E]; N] {
     let mut columns: [&[E]; N] = [&[]; N];
     for (k, column) in columns.iter_mut().enumerate() {
-        *column = panel.col((first + k).min(end - 1));
+        *column = panel.col((first + step * k).min(end - 1));
     }
     columns
 }
 
 #[inline(always)]
-fn plain_tiles<S: Simd, E: Lane>(simd: S, mut g: ViewMut<'_, E>, first: usize, panel: &Panel<E>) {
+fn plain_tiles<S: Simd, E: Lane>(
+    simd: S,
+    mut g: ViewMut<'_, E>,
+    first: usize,
+    step: usize,
+    panel: &Panel<E>,
+) {
     let side = if has_large_tiles::<S>() { 4 } else { 3 };
     for_each_tile(
         panel,
         first..first + g.shape().0,
-        side,
+        (side, step),
         #[inline(always)]
-        |i, j| {
+        |i, j, ahead| {
             let (g, narrow) = (g.block(i - first.., j..), panel.cols() - j <= 2);
+            let corner = (step * i, j);
             if const { !has_large_tiles::<S>() } {
-                plain_tile::<S, E, 3, 3, 9, false>(simd, g, panel, (i, j));
+                plain_tile::<S, E, 3, 3, 9, false>(simd, g, panel, corner, step, ahead);
             } else if narrow {
-                plain_tile::<S, E, 4, 2, 8, false>(simd, g, panel, (i, j));
-            } else if i == j {
-                plain_tile::<S, E, 4, 4, 16, true>(simd, g, panel, (i, j));
+                plain_tile::<S, E, 4, 2, 8, false>(simd, g, panel, corner, step, ahead);
+            } else if step * i == j {
+                plain_tile::<S, E, 4, 4, 16, true>(simd, g, panel, corner, step, ahead);
             } else {
-                plain_tile::<S, E, 4, 4, 16, false>(simd, g, panel, (i, j));
+                plain_tile::<S, E, 4, 4, 16, false>(simd, g, panel, corner, step, ahead);
             }
         },
     );
@@ -137,10 +152,14 @@ fn plain_tile<
     mut g: ViewMut<'_, E>,
     panel: &Panel<E>,
     (i, j): (usize, usize),
+    step: usize,
+    ahead: [Run; 2],
 ) {
-    let (p, q) = (columns::<E, I>(panel, i, panel.cols()), columns::<E, J>(panel, j, panel.cols()));
+    let (p, q) =
+        (columns::<E, I>(panel, i, step, panel.cols()), columns::<E, J>(panel, j, 1, panel.cols()));
     let mut sums = [splat(simd, E::zero()); N];
     for at in steps::<S, E>(panel.height()) {
+        ahead.iter().for_each(|run| run.fetch(at));
         let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
         for k in 0..N {
             if !DIAGONAL || k % J >= k / J {
@@ -188,18 +207,18 @@ fn doubled_tiles<S: Simd>(
     for_each_tile(
         panel,
         first..first + g.shape().0,
-        side,
+        (side, 1),
         #[inline(always)]
-        |i, j| {
+        |i, j, ahead| {
             let g = g.block(i - first.., j..);
             out_of_line(
                 simd,
                 #[inline(always)]
                 || {
                     if const { has_large_tiles::<S>() } {
-                        doubled_tile::<S, 3, 9>(simd, g, panel, lengths, (i, j));
+                        doubled_tile::<S, 3, 9>(simd, g, panel, lengths, (i, j), ahead);
                     } else {
-                        doubled_tile::<S, 2, 4>(simd, g, panel, lengths, (i, j));
+                        doubled_tile::<S, 2, 4>(simd, g, panel, lengths, (i, j), ahead);
                     }
                 },
             );
@@ -215,9 +234,10 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
     panel: &Panel<f64>,
     lengths: &[f64],
     (i, j): (usize, usize),
+    ahead: [Run; 2],
 ) {
     let (cols, lanes, height) = (panel.cols(), lanes::<S, f64>(), panel.height());
-    let (p, q) = (columns::<f64, J>(panel, i, cols), columns::<f64, J>(panel, j, cols));
+    let (p, q) = (columns::<f64, J>(panel, i, 1, cols), columns::<f64, J>(panel, j, 1, cols));
     let mut offsets = [0.0; N];
     let mut sums = [OffsetSum::<S>::new(splat(simd, 0.0)); N];
     for k in 0..N {
@@ -227,6 +247,7 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
         sums[k].high = splat(simd, offsets[k]);
     }
     for at in steps::<S, f64>(height) {
+        ahead.iter().for_each(|run| run.fetch(at));
         let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
         for k in 0..N {
             sums[k].add_product(p[k / J], q[k % J]);
@@ -239,8 +260,8 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
     }
     if panel.has_low() {
         let (p_low, q_low) = (
-            columns::<f64, J>(panel, cols + i, 2 * cols),
-            columns::<f64, J>(panel, cols + j, 2 * cols),
+            columns::<f64, J>(panel, cols + i, 1, 2 * cols),
+            columns::<f64, J>(panel, cols + j, 1, 2 * cols),
         );
         for (p, q) in [(p, q_low), (p_low, q)] {
             for at in steps::<S, f64>(height) {

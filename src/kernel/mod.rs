@@ -9,6 +9,7 @@ mod gram;
 mod matvec;
 mod panel;
 mod plain;
+mod prefetch;
 mod product;
 mod simd;
 mod sweep;
@@ -21,10 +22,11 @@ mod vector;
 
 pub(crate) use doubled::{Doubled, Tripled, has_doubled_precision};
 pub(crate) use panel::Panel;
+pub(crate) use prefetch::Footprint;
 pub(crate) use product::{Part, Sign};
-pub(crate) use simd::vectorized;
+pub(crate) use simd::{keep_loop_scalar, vectorized};
 pub(crate) use sweep::Precision;
 pub(crate) use switch::{
     add_doubled_gram, add_gradient, add_gram, add_matvec, add_product, convert_into, copy, residual,
 };
-pub(crate) use vector::{add_multiple, dot, largest, length, sum_of};
+pub(crate) use vector::{add_multiple, dot, doubled_dot, largest, length, sum_of};

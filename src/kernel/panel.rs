@@ -3,9 +3,10 @@
 use alloc::vec::Vec;
 
 use super::doubled::Doubled;
+use super::prefetch::{Footprint, Run};
 use super::simd::WIDEST;
 use crate::scalar::Real;
-use crate::view::{Footprint, ViewMut};
+use crate::view::ViewMut;
 
 /// `len` entries of `buffer` that start on a cache line, so that no vector straddles two.
 pub fn aligned<F: Real>(buffer: &mut Vec<F>, len: usize) -> core::ops::Range<usize> {
@@ -29,7 +30,7 @@ pub struct Panel<F> {
     cols: usize,
     planes: usize,
     /// Where the next block is, for a kernel to fetch while it computes on this one.
-    pub ahead: Footprint,
+    pub next: Footprint,
 }
 
 impl<F: Real> Panel<F> {
@@ -41,7 +42,7 @@ impl<F: Real> Panel<F> {
             rows: 0,
             cols: 0,
             planes: 1,
-            ahead: Footprint::default(),
+            next: Footprint::default(),
         }
     }
 
@@ -90,6 +91,12 @@ impl<F: Real> Panel<F> {
     #[inline(always)]
     pub fn col(&self, j: usize) -> &[F] {
         &self.buffer[self.start + j * self.stride..][..self.height()]
+    }
+
+    /// What to fetch of the next block along with column `j`.
+    #[inline(always)]
+    pub fn ahead(&self, j: usize) -> Run {
+        self.next.run(j, &self.buffer)
     }
 
     /// The low parts of column `j`.

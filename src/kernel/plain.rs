@@ -3,6 +3,7 @@
 use super::doubled::{Doubled, Tripled};
 use super::panel::Panel;
 use super::product::{Part, Sign};
+use super::simd::keep_loop_scalar;
 use super::vector::dot;
 use crate::scalar::{Element, Real};
 use crate::view::{MatrixView, ViewMut};
@@ -19,6 +20,7 @@ pub fn copy<A, B>(from: MatrixView<'_, A>, mut to: ViewMut<'_, B>, convert: impl
         let block = from.block(.., left..cols.min(left + width));
         for i in 0..rows {
             for (to, from) in to.row(i)[left..].iter_mut().zip(block.row_iter(i)) {
+                keep_loop_scalar();
                 *to = convert(from);
             }
         }
@@ -53,10 +55,10 @@ pub fn add_matvec<T: Element>(y: &mut [T], sign: Sign, a: MatrixView<'_, T>, x: 
     }
 }
 
-pub fn add_gram<F: Real>(mut g: ViewMut<'_, F>, panel: &Panel<F>) {
+pub fn add_gram<F: Real>(mut g: ViewMut<'_, F>, step: usize, panel: &Panel<F>) {
     for i in 0..g.shape().0 {
-        for (j, g_ij) in g.row(i).iter_mut().enumerate().skip(i) {
-            *g_ij = *g_ij + dot(panel.col(i), panel.col(j));
+        for (j, g_ij) in g.row(i).iter_mut().enumerate().skip(step * i) {
+            *g_ij = *g_ij + dot(panel.col(step * i), panel.col(j));
         }
     }
 }

@@ -65,6 +65,13 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     dispatch!(level, _simd => work())
 }
 
+/// Keeps the compiler from vectorizing across the turns of a loop, where it would use gathers,
+/// which are slower than the plain loads that they replace.
+#[inline(always)]
+pub fn keep_loop_scalar() {
+    core::hint::black_box(());
+}
+
 #[inline(always)]
 pub const fn lanes<S: Simd, E: Lane>() -> usize {
     Vector::<S, E>::LEN

@@ -52,10 +52,9 @@ fn residual_with<S: Simd>(
     let (high, low) = r.padded_planes();
     let mut out = (high.into_row(0), low.into_row(0), splat(simd, 0.0));
     let has_low = x.iter().any(|x| x.low != 0.0);
-    let mut ahead = panel.ahead.over(2 * height / (CHAINS * lanes));
+
     let mut at = 0;
     while height - at >= CHAINS * lanes {
-        ahead.step();
         residual_rows::<S, CHAINS>(&mut out, panel, at, b, (x, has_low), bound);
         at += CHAINS * lanes;
     }
@@ -99,6 +98,8 @@ fn residual_rows<S: Simd, const W: usize>(
     }
     for (j, x) in x.iter().enumerate() {
         let a = vectors::<S, W>(simd, panel.col(j), at);
+        // The residual fetches the first half of each run, and the gradient the second.
+        (0..W / 2).for_each(|w| panel.ahead(j).fetch(at / 2 + w * lanes));
         for w in 0..W {
             sums[w].add_product(a[w], splat(simd, -x.high));
             if x_has_low {
@@ -150,9 +151,8 @@ pub fn add_gradient(
     (r, r_length): (&Panel<f64>, f64),
     precision: Precision,
 ) {
-    let mut ahead = panel.ahead.second_half().over(g.len().div_ceil(CHAINS));
     dispatch!(level, simd => for (k, g) in g.chunks_mut(CHAINS).enumerate() {
-        ahead.step();
+
         let (mut columns, mut offsets) = ([0; CHAINS], [0.0; CHAINS]);
         for c in 0..CHAINS {
             columns[c] = k * CHAINS + c.min(g.len() - 1);
@@ -182,11 +182,13 @@ fn gradient_columns<S: Simd, const TRIPLED: bool>(
     let mut firsts = [OffsetSum::<S>::new(splat(simd, 0.0)); CHAINS];
     let mut seconds = firsts;
     for c in 0..CHAINS {
-        a[c] = panel.col(columns[c]);
+        a[c] = &panel.col(columns[c])[..height];
         firsts[c].high = splat(simd, offsets[c]);
         seconds[c].high = splat(simd, if TRIPLED { offsets[c] * shrink } else { 0.0 });
     }
+    let ahead = columns.map(|j| panel.ahead(j));
     for at in steps::<S, f64>(height) {
+        ahead.iter().for_each(|run| run.fetch((height + at) / 2));
         let a = load_each(simd, &a, at);
         let (r_high, r_low) = (load(simd, r_high, at), load(simd, r_low, at));
         for c in 0..CHAINS {
@@ -228,9 +230,15 @@ fn gradient_columns<S: Simd, const TRIPLED: bool>(
         levels[2 * CHAINS + c] = seconds[c].low;
     }
     let levels = lane_sums::<S, f64, { 3 * CHAINS }>(levels);
-    for (c, g) in g.iter_mut().enumerate() {
-        for level in 0..if TRIPLED { 3 } else { 2 } {
-            g.add(levels[level * CHAINS + c]);
+    // Whole arrays, so that the columns share each instruction.
+    let mut sums: [_; CHAINS] = core::array::from_fn(|c| g[c.min(g.len() - 1)]);
+    for level in 0..if TRIPLED { 3 } else { 2 } {
+        for c in 0..CHAINS {
+            sums[c].add(levels[level * CHAINS + c]);
         }
+    }
+    match g.first_chunk_mut() {
+        Some(g) => *g = sums,
+        None => g.iter_mut().zip(sums).for_each(|(g, sum)| *g = sum),
     }
 }

@@ -25,7 +25,7 @@ struct Kernels<T> {
     copy: Conversion<T, T>,
     product: fn(Level, ViewMut<'_, T>, Part, Sign, MatrixView<'_, T>, MatrixView<'_, T>),
     matvec: fn(Level, &mut [T], Sign, MatrixView<'_, T>, &[T]),
-    gram: fn(Level, ViewMut<'_, T>, &Panel<T>),
+    gram: fn(Level, ViewMut<'_, T>, usize, &Panel<T>),
 }
 
 impl<E: Lane> Kernels<E> {
@@ -113,16 +113,16 @@ pub fn add_matvec<T: Element>(y: &mut [T], sign: Sign, a: MatrixView<'_, T>, x: 
     }
 }
 
-/// G += PᵀP on and above the diagonal, for as many rows as G has. Low parts are left out.
+/// See [`gram::add_gram`]. Low parts are left out.
 #[inline]
-pub fn add_gram<F: Real>(g: ViewMut<'_, F>, panel: &Panel<F>) {
+pub fn add_gram<F: Real>(g: ViewMut<'_, F>, step: usize, panel: &Panel<F>) {
     match find::<Kernels<F>>() {
-        Some(kernels) => (kernels.gram)(level(), g, panel),
-        None => plain::add_gram(g, panel),
+        Some(kernels) => (kernels.gram)(level(), g, step, panel),
+        None => plain::add_gram(g, step, panel),
     }
 }
 
-/// [`add_gram`] in doubled precision.
+/// See [`gram::add_doubled_gram`].
 #[inline]
 pub fn add_doubled_gram<F: Real>(g: ViewMut<'_, Doubled<F>>, panel: &Panel<F>) {
     match find::<DoubledKernels<F>>() {

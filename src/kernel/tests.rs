@@ -51,7 +51,7 @@ fn the_lowest_level_runs_its_own_code() {
     fn lanes_of<S: fearless_simd::Simd>(_: S) -> usize {
         super::simd::lanes::<S, f64>()
     }
-    assert_eq!(fearless_simd::dispatch!(levels()[0], simd => lanes_of(simd)), 2);
+    assert_eq!(super::simd::dispatch!(levels()[0], simd => lanes_of(simd)), 2);
 }
 
 fn pairs<A: Copy, B: Copy>(left: &[A], right: &[B]) -> Vec<(A, B)> {
@@ -311,8 +311,18 @@ fn check_gram<E: Lane>((rows, cols): (usize, usize)) {
         let g = integers(&mut rng, g_rows, cols);
         let after = sum_of_products(&g, Sign::Plus, &p_t, &p);
         assert_updates((&g, &after), Part::Upper, &format!("{rows} terms"), |level, g| {
-            gram::add_gram(level, g, &panel)
+            gram::add_gram(level, g, 1, &panel)
         });
+    }
+    // A complex problem needs every other row.
+    let g = integers(&mut rng, cols / 2, cols);
+    let after =
+        sum_of_products(&g, Sign::Plus, &Matrix::from_fn(cols / 2, rows, |i, k| p[(k, 2 * i)]), &p);
+    for level in levels() {
+        let mut found: Matrix<E> = g.map(|&entry| convert(entry));
+        gram::add_gram(level, found.view_mut(), 2, &panel);
+        let is_right = |i: usize| (2 * i..cols).all(|j| found[(i, j)] == convert(after[(i, j)]));
+        assert!((0..cols / 2).all(is_right), "every other row of {rows}×{cols}, {level:?}");
     }
 }
 

@@ -13,10 +13,13 @@ pub const TINY_WORK: usize = 32;
 
 /// Entries of a panel that stay in the first-level cache.
 pub const PANEL_ENTRIES: usize = 3072;
-/// The fewest rows in a panel for a Gram matrix: with fewer, adding up the lanes of each sum shows.
-pub const GRAM_MIN_ROWS: usize = 256;
-/// The same for a pass that does little with each entry, and so gains more from the cache.
-pub const STREAMING_MIN_ROWS: usize = 64;
+/// The fewest rows in a panel: with fewer, adding up the lanes of each sum shows.
+pub const PANEL_MIN_ROWS: usize = 256;
+/// A pass that does little with each entry gains more from the second-level cache, and so takes
+/// fewer rows to stay within this many entries.
+pub const STREAMING_ENTRIES: usize = 32 << 10;
+/// The rows of a panel come in multiples of this.
+pub const PANEL_GRAIN: usize = 64;
 /// The most rows in a panel, which also bounds the terms in one doubled-precision sum.
 pub const PANEL_MAX_ROWS: usize = 1024;
 /// A matrix of up to this many entries is packed once, and kept for every pass.
@@ -30,6 +33,12 @@ pub const SMALL_ROWS: usize = 512;
 
 /// From this many columns on, AᵀA in `f32` saves more than its extra steps cost.
 pub const NARROW_GRAM_COLS: usize = 256;
+
+/// The same for elimination in `f32`.
+pub const NARROW_SQUARE_COLS: usize = 384;
+/// With a right-hand side for every so many columns, one pass in doubled precision is quicker
+/// than refining each.
+pub const COLS_PER_RIGHT_HAND_SIDE: usize = 8;
 
 /// Multiplications that repay waking a thread.
 pub const THREAD_WORK: usize = 3 << 20;

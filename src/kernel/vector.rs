@@ -4,6 +4,7 @@ use core::ops::Add;
 
 use num_traits::{Float, Zero};
 
+use super::doubled::Doubled;
 use crate::scalar::{Element, Real, Scalar, convert, exponent, is_moderate, power_of_two, scaled};
 
 /// Independent partial results in a reduction, which the compiler keeps in one or two vectors.
@@ -56,6 +57,22 @@ pub fn dot<T: Element + Copy>(x: &[T], y: &[T]) -> T {
         #[inline(always)]
         |x, y| x * y,
     )
+}
+
+/// Σ xᵢyᵢ in doubled precision, for a length that is a multiple of eight.
+#[inline(always)]
+pub fn doubled_dot<F: Real>(x: &[F], y: &[F]) -> Doubled<F> {
+    // High and low parts lie apart, so that each is one vector.
+    let (mut highs, mut lows) = ([F::zero(); 8], [F::zero(); 8]);
+    for (x, y) in x.as_chunks::<8>().0.iter().zip(y.as_chunks::<8>().0) {
+        for k in 0..8 {
+            let product = Doubled::from(x[k]).loose_product(y[k].into());
+            let sum = Doubled::sum(highs[k], product.high);
+            (highs[k], lows[k]) = (sum.high, lows[k] + (sum.low + product.low));
+        }
+    }
+    let (highs, lows) = core::hint::black_box((highs, lows));
+    (0..8).fold(Doubled::zero(), |sum, k| sum + Doubled::sum(highs[k], lows[k]))
 }
 
 /// y += αx.

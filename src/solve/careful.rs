@@ -8,6 +8,7 @@ use num_traits::{Float, One, Zero};
 use super::bounds::held_values;
 use super::design::{Design, Shifts, Weighting};
 use super::equality::scaled_constraints;
+use super::fast::is_usable;
 use super::heavy_rows::Balanced;
 use super::null_space::{Dependencies, NullSpace};
 use super::outcome::{Outcome, Plan, Reuse};
@@ -19,7 +20,7 @@ use super::sweep::Rows;
 use crate::error::{Error, Method, Result};
 use crate::factor::cholesky;
 use crate::factor::qr::DEPENDENT;
-use crate::kernel::tuning::{GRAM_MIN_ROWS, PANEL_MAX_ROWS};
+use crate::kernel::tuning::{PANEL_MAX_ROWS, PANEL_MIN_ROWS};
 use crate::kernel::{Doubled, Precision, has_doubled_precision};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, epsilon};
@@ -40,20 +41,15 @@ pub fn by_doubled_cholesky<F: Real>(
     let (gram, lengths) = design.in_range(0, Design::doubled_gram)?;
     let noise = GRAM_NOISE * Doubled::<F>::roundoff();
     let resolution = gram_resolution::<F>();
-    let reduced = Reduced::from_gram(gram, &lengths, noise, settings.cutoff.max(resolution));
+    let reduced = Reduced::from_gram(gram.upper, &lengths, noise, settings.cutoff.max(resolution));
     if reduced.rank() < design.cols
         && (settings.cutoff < resolution
             || hidden_basis(design, &lengths, &reduced, settings)?.is_some())
     {
         return Ok(None);
     }
-    Finish {
-        method: Method::DoubledCholesky,
-        problem,
-        rows: Rows { design, lengths: &lengths },
-        aim,
-    }
-    .run(reduced, None)
+    let (method, rows) = (Method::DoubledCholesky, Rows { design, lengths: &lengths });
+    Finish { method, problem, rows, b_squares: &gram.b_squares, aim }.run(reduced, None)
 }
 
 pub fn by_pivoted_qr<F: Real>(
@@ -73,16 +69,12 @@ pub fn by_pivoted_qr<F: Real>(
         (reduced, known) =
             (Reduced::from_rows(rows, a_lengths, noise, 0.0, Some(&basis)), Some(null_space));
     }
-    let finish = Finish {
-        method: Method::PivotedQr,
-        problem,
-        rows: Rows { design, lengths: &lengths },
-        aim,
-    };
+    let rows = Rows { design, lengths: &lengths };
+    let finish = Finish { method: Method::PivotedQr, problem, rows, b_squares: &[], aim };
     Ok(finish.run(reduced, known)?.expect("pivoted QR always gives an answer"))
 }
 
-/// Cholesky or QR in working precision, when one was asked for along with constraints.
+/// Cholesky or QR in working precision, under constraints.
 pub fn by_rough_triangle<F: Real>(
     method: Method,
     problem: &Problem<'_, F>,
@@ -97,10 +89,8 @@ pub fn by_rough_triangle<F: Real>(
         }
         Method::Cholesky => return Ok(None),
         _ => {
-            return Err(Error::Conflict {
-                first: "Method::GaussJordan",
-                second: "equality or bounds",
-            });
+            let first = if method == Method::Lu { "Method::Lu" } else { "Method::GaussJordan" };
+            return Err(Error::Conflict { first, second: "equality or bounds" });
         }
     };
     let rows = Matrix::from_fn(triangle.nrows(), design.width, |i, j| {
@@ -111,12 +101,13 @@ pub fn by_rough_triangle<F: Real>(
         }
     });
     let reduced = Reduced::from_rows(rows, &lengths[..n], noise, 0.0, None);
-    Finish { method, problem, rows: Rows { design, lengths: &lengths }, aim }.run(reduced, None)
+    let rows = Rows { design, lengths: &lengths };
+    Finish { method, problem, rows, b_squares: &[], aim }.run(reduced, None)
 }
 
 fn orthogonal_noise<F: Real>(design: &Design<'_, F>, roundoff: f64) -> Noise {
     // Sums run over one panel, and the triangle is rounded once for each panel.
-    let steps = design.rows().min(PANEL_MAX_ROWS) + design.rows() / GRAM_MIN_ROWS;
+    let steps = design.rows().min(PANEL_MAX_ROWS) + design.rows() / PANEL_MIN_ROWS;
     Noise::Orthogonal(roundoff * (4.0 + Float::sqrt(steps as f64)))
 }
 
@@ -145,7 +136,7 @@ fn hidden_basis<F: Real>(
     // The cheap look comes first: most heavy rows hide nothing.
     if has_doubled_precision::<F>() && design.rows() >= design.cols {
         let noise = GRAM_NOISE * Doubled::<F>::roundoff();
-        if Reduced::from_gram(balanced.doubled_gram().0, &lengths, noise, cutoff).rank()
+        if Reduced::from_gram(balanced.doubled_gram().0.upper, &lengths, noise, cutoff).rank()
             <= reduced.rank()
         {
             return Ok(None);
@@ -155,7 +146,7 @@ fn hidden_basis<F: Real>(
     let second =
         Reduced::from_rows(balanced.pivoted_triangle(&lengths), &lengths, noise, cutoff, None);
     let null_space = || {
-        Dependencies::new(&second, &second.quality(&lengths), settings.epsilon)
+        Dependencies::new(&second, &second.quality(&lengths), design.rows(), settings.epsilon)
             .null_space(balanced.shifts(), design.shifts())
     };
     Ok((second.rank() > reduced.rank())
@@ -167,6 +158,8 @@ struct Finish<'a, F> {
     method: Method,
     problem: &'a Problem<'a, F>,
     rows: Rows<'a, F>,
+    /// ‖b‖² for each right-hand side, if AᵀA is in doubled precision and so may need no refinement.
+    b_squares: &'a [Doubled<F>],
     aim: Aim,
 }
 
@@ -199,8 +192,9 @@ impl<F: Real> Finish<'_, F> {
         let is_last_resort = self.method == Method::PivotedQr;
         let is_deficient = reduced.rank() < design.cols;
         let is_rough = !is_last_resort && self.method != Method::DoubledCholesky;
-        if !is_last_resort && (quality.rate.is_nan() || quality.rate > SLOWEST_RATE)
-            || is_rough && is_deficient
+        let is_too_slow = quality.rate.is_nan() || quality.rate > SLOWEST_RATE;
+        if !is_last_resort && is_too_slow
+            || is_rough && (is_deficient || !is_usable(&quality, design.cols, settings))
         {
             return Ok(None);
         }
@@ -217,8 +211,8 @@ impl<F: Real> Finish<'_, F> {
         let mut estimates: Vec<_> = (0..design.width - design.cols)
             .map(|column| reduced.basic_solution(column, lengths[design.cols + column]))
             .collect();
-        let is_reusable =
-            self.polish(reduced, &quality, 0, &mut estimates) && self.problem.bounds.is_empty();
+        let is_reusable = self.polish(&data, reduced, &quality, 0, &mut estimates)
+            && self.problem.bounds.is_empty();
         let plan = Plan {
             reuse: if is_reusable { Reuse::Tall } else { Reuse::Never },
             rank: reduced.rank(),
@@ -243,7 +237,8 @@ impl<F: Real> Finish<'_, F> {
     /// `None` if they are not accurate enough, and pivoted QR may be chosen.
     fn dependencies(&self, reduced: &Reduced<F>, quality: &Quality) -> Option<Dependencies<F>> {
         let settings = &self.problem.settings;
-        let mut dependencies = Dependencies::new(reduced, quality, settings.epsilon);
+        let rows = self.problem.counted_rows() + self.problem.ridge.len();
+        let mut dependencies = Dependencies::new(reduced, quality, rows, settings.epsilon);
         if self.method == Method::PivotedQr {
             return Some(dependencies);
         }
@@ -268,6 +263,7 @@ impl<F: Real> Finish<'_, F> {
     /// bound. Returns whether refinement applied.
     fn polish(
         &self,
+        data: &Reduced<F>,
         reduced: &Reduced<F>,
         quality: &Quality,
         first: usize,
@@ -275,6 +271,17 @@ impl<F: Real> Finish<'_, F> {
     ) -> bool {
         let goal = self.problem.settings.goal(self.aim);
         let (n, lengths) = (reduced.cols(), self.rows.lengths);
+        for (column, &b_square) in
+            self.b_squares.iter().enumerate().take(estimates.len()).skip(first)
+        {
+            let (estimate, b_length) = (&mut estimates[column], lengths[n + column]);
+            let Some(residual) = data.residual(&estimate.x, column, b_square) else { continue };
+            estimate.residual = residual;
+            reduced.bound(estimate, quality, lengths, b_length);
+            if estimate.fit_error <= estimate.allowance(goal, quality, lengths, convert(b_length)) {
+                estimate.state = State::Done;
+            }
+        }
         // Beyond the rank cutoff, pivoted QR is still accurate row by row, and refinement is not.
         let is_direct = self.method == Method::PivotedQr
             && !(has_doubled_precision::<F>()
@@ -355,7 +362,7 @@ impl<F: Real> Finish<'_, F> {
                 estimate = on_face.basic_solution(column, answer.b_length);
                 let mut alone = alloc::vec![Estimate { state: State::Done, ..Estimate::new(Vec::new(), F::zero()) }; column];
                 alone.push(estimate);
-                self.polish(&on_face, &on_face.quality(lengths), column, &mut alone);
+                self.polish(data, &on_face, &on_face.quality(lengths), column, &mut alone);
                 estimate = alone.swap_remove(column);
             }
             outcome.estimates[column] = estimate;

@@ -9,10 +9,11 @@ use core::ops::Range;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::kernel::tuning::{
-    GRAM_MIN_ROWS, PANEL_ENTRIES, PANEL_MAX_ROWS, READ_WORK, RESIDENT_ENTRIES, STREAMING_MIN_ROWS,
+    PANEL_ENTRIES, PANEL_GRAIN, PANEL_MAX_ROWS, PANEL_MIN_ROWS, READ_WORK, RESIDENT_ENTRIES,
+    STREAMING_ENTRIES,
 };
 use crate::kernel::{Doubled, Panel, largest, threads, vectorized};
-use crate::scalar::{Real, exponent, is_moderate, power_of_two};
+use crate::scalar::{Real, convert, exponent, is_moderate, power_of_two};
 use crate::view::ViewMut;
 
 /// Which parts of the entries a pass needs.
@@ -28,22 +29,18 @@ pub struct Pass {
     parts: Parts,
     /// The multiplications for each entry.
     work: usize,
-    least_rows: usize,
+    is_pairwise: bool,
 }
 
 impl Pass {
     /// A pass that does a few operations with each entry.
     pub fn streaming(parts: Parts, work: usize) -> Self {
-        Self { parts, work, least_rows: STREAMING_MIN_ROWS }
+        Self { parts, work, is_pairwise: false }
     }
 
     /// A pass that combines every pair of `cols` columns, at `cost` multiplications for each.
     pub fn pairwise(parts: Parts, cols: usize, cost: usize) -> Self {
-        Self {
-            parts,
-            work: cols * cost / 2,
-            least_rows: (2 * cols).clamp(GRAM_MIN_ROWS, PANEL_MAX_ROWS),
-        }
+        Self { parts, work: cols * cost / 2, is_pairwise: true }
     }
 }
 
@@ -124,15 +121,21 @@ impl<'a, F: Real> Design<'a, F> {
         }
     }
 
-    /// [A | B] rounded to `f32`, if the rows are the user's own and can be read that way.
-    pub fn in_single_precision<R>(&self, work: impl FnOnce(&Design<'_, f32>) -> R) -> Option<R> {
+    /// Runs a pass that also finds the lengths of the columns, on [A | B] rounded to `f32`, where
+    /// products are twice as fast. `None` unless the rows are the user's own, and within that range.
+    pub fn in_single_precision<R>(
+        &self,
+        pass: impl FnOnce(&Design<'_, f32>) -> (R, Vec<f32>),
+    ) -> Option<(R, Vec<F>)> {
         let is_plain = !self.has_low() && self.shifts.0.is_empty();
         let (a, b) = (self.a.narrowed().filter(|_| is_plain)?, self.b.map(|b| b.narrowed()));
         let b = match &b {
             Some(b) => Some(&**b.as_ref()?),
             None => None,
         };
-        Some(work(&Design::new(&*a, b, Weighting::NONE, Shifts::default())))
+        let (result, lengths) = pass(&Design::new(&*a, b, Weighting::NONE, Shifts::default()));
+        let is_in_range = lengths.iter().all(|&length| is_moderate(length));
+        is_in_range.then(|| (result, lengths.into_iter().map(convert).collect()))
     }
 
     /// The same rows without B.
@@ -148,6 +151,11 @@ impl<'a, F: Real> Design<'a, F> {
         &self.shifts
     }
 
+    /// See [`Source::is_complex`]. Weights and shifts treat both columns of a pair alike.
+    pub fn is_complex(&self) -> bool {
+        self.a.is_complex()
+    }
+
     pub fn has_low(&self) -> bool {
         let Weighting { rows, ridge } = self.weighting;
         self.a.has_low()
@@ -161,8 +169,13 @@ impl<'a, F: Real> Design<'a, F> {
         if self.resident.is_some() {
             return self.rows().max(1);
         }
-        let wanted = (PANEL_ENTRIES / self.width.max(1)).clamp(pass.least_rows, PANEL_MAX_ROWS);
-        wanted / STREAMING_MIN_ROWS * STREAMING_MIN_ROWS
+        let width = self.width.max(1);
+        let least = if pass.is_pairwise {
+            (2 * self.cols).max(PANEL_MIN_ROWS)
+        } else {
+            (STREAMING_ENTRIES / width).clamp(PANEL_GRAIN, PANEL_MIN_ROWS)
+        };
+        (PANEL_ENTRIES / width).max(least).min(PANEL_MAX_ROWS) / PANEL_GRAIN * PANEL_GRAIN
     }
 
     /// The pieces to split a pass into. Each has rows enough to repay setting up its sums.
@@ -188,7 +201,7 @@ impl<'a, F: Real> Design<'a, F> {
         for first in rows.clone().step_by(height) {
             self.pack(first..rows.end.min(first + height), pass.parts, &mut panel);
             let next = |panels: usize| (first + panels * height).min(rows.end).min(self.data_rows);
-            panel.ahead = self.a.footprint(next(1)..next(2));
+            panel.next = self.a.footprint(next(1)..next(2));
             visit(first, &panel);
         }
     }

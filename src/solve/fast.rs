@@ -11,8 +11,8 @@ use super::refine::{Aim, Estimate, Quality, refine};
 use super::rough::Rough;
 use super::sweep::Rows;
 use crate::error::{Method, Result};
-use crate::kernel::tuning::NARROW_GRAM_COLS;
-use crate::scalar::{Real, convert, is_moderate};
+use crate::kernel::tuning::{NARROW_GRAM_COLS, NARROW_SQUARE_COLS};
+use crate::scalar::Real;
 
 /// `None` if the method cannot converge, or if another would be faster and may be chosen.
 pub fn solve<F: Real>(
@@ -44,33 +44,51 @@ pub fn factor<F: Real>(
     settings: &Settings,
 ) -> Result<(Option<Rough<F>>, Vec<F>)> {
     let n = design.cols;
-    // Near square, κ is seldom small enough for `f32`.
-    let is_worth_trying = settings.method == Method::Auto
-        && settings.refine
-        && n >= NARROW_GRAM_COLS
-        && 2 * design.rows() >= 3 * n;
-    if is_worth_trying && let Some((gram, lengths)) = design.narrow_gram() {
-        let is_in_range = lengths.iter().all(|&length| is_moderate(convert::<F, f32>(length)));
-        let rough = is_in_range.then(|| Rough::cholesky(gram, &lengths)).flatten();
-        if let Some(rough) = rough.filter(|rough| is_usable(&rough.quality, n / 8, settings)) {
-            return Ok((Some(rough), lengths));
-        }
+    if let Some((rough, lengths)) = narrow_factor(method, design, settings) {
+        return Ok((Some(rough), lengths));
     }
-    let (rough, lengths) = if method == Method::Qr {
-        let ((), lengths) = design.in_range(0, |design| ((), design.lengths()))?;
-        (Rough::qr(design.triangle(), n, &lengths), lengths)
-    } else {
-        let (gram, lengths) = design.in_range(0, Design::gram)?;
-        (
-            if method == Method::Cholesky {
-                Rough::cholesky(gram, &lengths)
-            } else {
-                Rough::gauss_jordan(&gram, &lengths)
-            },
-            lengths,
-        )
+    let (rough, lengths) = match method {
+        Method::Qr => {
+            let ((), lengths) = design.in_range(0, |design| ((), design.lengths()))?;
+            (Rough::qr(design.triangle(), n, &lengths), lengths)
+        }
+        Method::Lu => {
+            let (columns, lengths) = design.in_range(0, Design::columns)?;
+            (Rough::lu(columns, &lengths), lengths)
+        }
+        Method::GaussJordan => {
+            let (gram, lengths) = design.in_range(0, Design::gram)?;
+            (Rough::gauss_jordan(&gram, &lengths), lengths)
+        }
+        _ => {
+            let (gram, lengths) = design.in_range(0, Design::gram)?;
+            (Rough::cholesky(gram, &lengths), lengths)
+        }
     };
     Ok((rough.filter(|rough| is_usable(&rough.quality, n, settings)), lengths))
+}
+
+/// A factor in `f32`, if there are columns enough for that to repay the extra steps.
+fn narrow_factor<F: Real>(
+    method: Method,
+    design: &Design<'_, F>,
+    settings: &Settings,
+) -> Option<(Rough<F>, Vec<F>)> {
+    let n = design.cols;
+    let (rough, lengths) = match method {
+        _ if settings.method != Method::Auto || !settings.refine => return None,
+        Method::Lu if n >= NARROW_SQUARE_COLS => {
+            let (columns, lengths) = design.in_single_precision(|design| design.columns())?;
+            (Rough::lu(columns, &lengths)?, lengths)
+        }
+        // Nearer to square, κ is too large for `f32` even with random entries.
+        Method::Cholesky if n >= NARROW_GRAM_COLS && design.rows() >= n + n / 16 => {
+            let (gram, lengths) = design.in_single_precision(|design| design.gram())?;
+            (Rough::cholesky(gram, &lengths)?, lengths)
+        }
+        _ => return None,
+    };
+    is_usable(&rough.quality, n / 8, settings).then_some((rough, lengths))
 }
 
 /// Whether the factor shows that the rank is full, and promises to converge soon enough.

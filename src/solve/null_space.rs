@@ -36,20 +36,18 @@ pub struct Dependencies<F> {
     pub gaps: Vec<f64>,
     /// The same for the error of the arithmetic, which no gap can be less than.
     noise: Vec<f64>,
+    /// Whether the basis spans every row, so that the dependencies are exact, with none to choose.
+    is_spanning: bool,
 }
 
 impl<F: Real> Dependencies<F> {
-    /// `epsilon` is that of the user's type.
-    pub fn new(reduced: &Reduced<F>, quality: &Quality, epsilon: f64) -> Self {
+    /// `rows` is the number of rows that were reduced, and `epsilon` is that of the user's type.
+    pub fn new(reduced: &Reduced<F>, quality: &Quality, rows: usize, epsilon: f64) -> Self {
         let (echelon, rank, n) = (&reduced.echelon, reduced.rank(), reduced.cols());
+        let is_spanning = rank - reduced.fixed >= rows;
         let mut coefficients = echelon.rows.block(..rank, rank..n).to_matrix();
         echelon.solve_many(&mut coefficients);
-        let mut inverse =
-            Matrix::from_fn(
-                rank,
-                rank,
-                |i, j| if i == j { Doubled::one() } else { Doubled::zero() },
-            );
+        let mut inverse = Matrix::identity(rank);
         echelon.solve_many(&mut inverse);
         let sensitivities = (0..rank).map(|i| rough_length(inverse.row_slice(i))).collect();
         let gap_and_noise = |(column, &remainder): (MatrixView<'_, _>, &f64)| {
@@ -62,7 +60,8 @@ impl<F: Real> Dependencies<F> {
                 Noise::Orthogonal(noise) => (0.0, noise),
             };
             // A gap beyond rounding is one that the user's tolerance chose to ignore.
-            ((remainder + unseen * size).min(epsilon * size), noise * size)
+            let gap = (remainder + unseen * size).min(epsilon * size);
+            (if is_spanning { 0.0 } else { gap }, noise * size)
         };
         let (gaps, noise) = coefficients.cols().zip(&reduced.remainders).map(gap_and_noise).unzip();
         let (basis, rest) = echelon.order.split_at(rank);
@@ -74,6 +73,7 @@ impl<F: Real> Dependencies<F> {
             sensitivities,
             gaps,
             noise,
+            is_spanning,
         }
     }
 
@@ -111,18 +111,20 @@ impl<F: Real> Dependencies<F> {
             for (k, &j) in self.rest.iter().enumerate() {
                 let (size, uncertainty) =
                     (self.coefficients[(i, k)].size(), self.uncertainty(i, k));
+                let ratio = (self.units[b] / self.units[j]).shifted(own.of(b) - own.of(j));
+                let leverage = ratio.shifted(shifts.of(b) - shifts.of(j)).size();
+                let magnified =
+                    |error: f64| error * (leverage * leverage).min(size.recip()).max(1.0);
                 if size <= NEGLIGIBLE * uncertainty {
                     self.coefficients[(i, k)] = Doubled::zero();
-                    absolute_error = f64::max(absolute_error, size);
+                    // With an exact dependency, what is dropped may have been real.
+                    let dropped =
+                        if self.is_spanning { magnified(NEGLIGIBLE * size) } else { size };
+                    absolute_error = f64::max(absolute_error, dropped);
                     continue;
                 }
-                let ratio = (self.units[b] / self.units[j]).shifted(own.of(b) - own.of(j));
                 self.coefficients[(i, k)] = self.coefficients[(i, k)] * ratio;
-                let leverage = ratio.shifted(shifts.of(b) - shifts.of(j)).size();
-                absolute_error = f64::max(
-                    absolute_error,
-                    uncertainty * (leverage * leverage).min(size.recip()).max(1.0),
-                );
+                absolute_error = f64::max(absolute_error, magnified(uncertainty));
                 relative_error = f64::max(relative_error, uncertainty / size);
             }
         }

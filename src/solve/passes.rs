@@ -9,9 +9,9 @@ use num_traits::Zero;
 use super::design::{Design, Parts, Pass};
 use crate::factor::pivoted::{Echelon, scale_row};
 use crate::factor::qr::Qr;
-use crate::kernel::{self, Doubled, Panel, dot, threads, vectorized};
+use crate::kernel::{self, Doubled, Panel, dot, doubled_dot, threads, vectorized};
 use crate::matrix::Matrix;
-use crate::scalar::{Real, convert};
+use crate::scalar::Real;
 use crate::view::ViewMut;
 
 /// Adds the second list to the first.
@@ -32,6 +32,39 @@ fn add_squares<F: Real>(squares: &mut [F], panel: &Panel<F>, first: usize) {
             }
         },
     );
+}
+
+/// The part of AᵀB that the even rows of a complex problem do not give.
+fn add_odd_rows_of_b<F: Real>(gram: &mut Matrix<F>, panel: &Panel<F>) {
+    let (n, width) = gram.shape();
+    vectorized(
+        #[inline(always)]
+        || {
+            for i in (1..n).step_by(2) {
+                for j in n..width {
+                    gram[(i, j)] = gram[(i, j)] + dot(panel.col(i), panel.col(j));
+                }
+            }
+        },
+    );
+}
+
+/// The squared length of column `j`, in doubled precision.
+fn doubled_square<F: Real>(panel: &Panel<F>, j: usize) -> Doubled<F> {
+    vectorized(
+        #[inline(always)]
+        || {
+            let high = panel.col(j);
+            let cross = if panel.has_low() { dot(high, panel.low(j)) } else { F::zero() };
+            doubled_dot(high, high) + (cross + cross).into()
+        },
+    )
+}
+
+/// The upper triangle of Aᵀ[A | B], and the squared length of each column of B.
+pub struct DoubledGram<F> {
+    pub upper: Matrix<Doubled<F>>,
+    pub b_squares: Vec<Doubled<F>>,
 }
 
 fn roots<F: Real>(mut squares: Vec<F>) -> Vec<F> {
@@ -63,43 +96,83 @@ impl<F: Real> Design<'_, F> {
 
     /// The upper triangle of Aᵀ[A | B], and the lengths of the columns.
     pub fn gram(&self) -> (Matrix<F>, Vec<F>) {
-        self.gram_by(Parts::Rounded, kernel::add_gram, |entry| entry)
-    }
-
-    /// [`gram`](Self::gram) with the products in `f32`, which is twice as fast. The lengths are
-    /// not moderate if a column is out of that type's range.
-    pub fn narrow_gram(&self) -> Option<(Matrix<f32>, Vec<F>)> {
-        let (gram, lengths) = self.in_single_precision(|design| design.gram())?;
-        Some((gram, lengths.into_iter().map(convert).collect()))
+        let (n, width) = (self.cols, self.width);
+        let step = 1 + usize::from(self.is_complex());
+        let add = |gram: &mut Matrix<F>, squares: &mut [F], panel: &Panel<F>| {
+            kernel::add_gram(
+                ViewMut::new(gram.as_mut_slice(), (n / step, width), step * width),
+                step,
+                panel,
+            );
+            add_squares(squares, panel, n);
+            if self.is_complex() {
+                add_odd_rows_of_b(gram, panel);
+            }
+        };
+        let (mut gram, mut squares) = self.sum_pairs(Parts::Rounded, add);
+        if self.is_complex() {
+            // Each 2×2 block of AᵀA has the form [a −b; b a].
+            for i in (1..n).step_by(2) {
+                for j in i..n {
+                    gram[(i, j)] =
+                        if j % 2 == 1 { gram[(i - 1, j - 1)] } else { -gram[(i - 1, j + 1)] };
+                }
+            }
+        }
+        (0..n).for_each(|j| squares[j] = gram[(j, j)]);
+        (gram, roots(squares))
     }
 
     /// [`gram`](Self::gram) in doubled precision.
-    pub fn doubled_gram(&self) -> (Matrix<Doubled<F>>, Vec<F>) {
-        self.gram_by(Parts::Exact, kernel::add_doubled_gram, |entry| entry.high)
+    pub fn doubled_gram(&self) -> (DoubledGram<F>, Vec<F>) {
+        let n = self.cols;
+        let add = |gram: &mut Matrix<_>, squares: &mut [Doubled<F>], panel: &Panel<F>| {
+            kernel::add_doubled_gram(gram.view_mut(), panel);
+            (n..self.width).for_each(|j| squares[j] = squares[j] + doubled_square(panel, j));
+        };
+        let (upper, mut squares) = self.sum_pairs(Parts::Exact, add);
+        (0..n).for_each(|j| squares[j] = upper[(j, j)]);
+        let lengths = squares.iter().map(|square| square.high.sqrt()).collect();
+        (DoubledGram { upper, b_squares: squares.split_off(n) }, lengths)
     }
 
+    /// The sums that `add` makes over all the panels: one for each entry of Aᵀ[A | B], and one for
+    /// each column.
     #[inline]
-    fn gram_by<G: Copy + Zero + Send>(
+    fn sum_pairs<G: Copy + Zero + Send>(
         &self,
         parts: Parts,
-        add: impl Fn(ViewMut<'_, G>, &Panel<F>) + Sync,
-        rounded: impl Fn(G) -> F,
-    ) -> (Matrix<G>, Vec<F>) {
-        let (gram, mut squares) = self.fold(
+        add: impl Fn(&mut Matrix<G>, &mut [G], &Panel<F>) + Sync,
+    ) -> (Matrix<G>, Vec<G>) {
+        self.fold(
             Pass::pairwise(parts, self.cols, size_of::<G>() / size_of::<F>()),
-            || (Matrix::zeros(self.cols, self.width), vec![F::zero(); self.width]),
-            |(gram, squares), panel| {
-                add(gram.view_mut(), panel);
-                add_squares(squares, panel, self.cols);
-            },
+            || (Matrix::zeros(self.cols, self.width), vec![G::zero(); self.width]),
+            |(gram, squares), panel| add(gram, squares, panel),
             |mut left, right| {
                 add_into(left.0.as_mut_slice(), right.0.as_slice());
                 add_into(&mut left.1, &right.1);
                 left
             },
+        )
+    }
+
+    /// Aᵀ and Bᵀ whole, and the lengths of the columns.
+    pub fn columns(&self) -> ([Matrix<F>; 2], Vec<F>) {
+        let (mut a_t, height) = (Matrix::zeros(self.width, self.rows()), self.rows());
+        self.load(0, a_t.view_mut(), ViewMut::new(&mut [], (0, height), height));
+        let squares = vectorized(
+            #[inline(always)]
+            || {
+                let mut squares = vec![F::zero(); self.width];
+                for (j, square) in squares.iter_mut().enumerate() {
+                    *square = dot(a_t.row_slice(j), a_t.row_slice(j));
+                }
+                squares
+            },
         );
-        (0..self.cols).for_each(|j| squares[j] = rounded(gram[(j, j)]));
-        (gram, roots(squares))
+        let b_t = a_t.block(self.cols.., ..).to_matrix();
+        a_t.truncate(self.cols);
+        ([a_t, b_t], roots(squares))
     }
 
     /// [R | QᵀB] by Householder QR. Each panel is stacked under the triangle so far.

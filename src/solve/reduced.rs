@@ -110,7 +110,7 @@ impl<F: Real> Reduced<F> {
         // Under constraints the gradient does not vanish, so its last digits are rounded away.
         let gradient_noise =
             if self.fixed > 0 { 4.0 * spread * Doubled::<F>::roundoff() } else { 0.0 };
-        Quality { norm, inverse_norm, rate, gradient_noise }
+        Quality { norm, inverse_norm, rate, gradient_noise, is_square: false }
     }
 
     /// The solution that is zero outside the basis, for the right-hand side `column`.
@@ -121,6 +121,23 @@ impl<F: Real> Reduced<F> {
         let mut x = vec![Doubled::zero(); self.cols()];
         self.scatter(&y, &mut x);
         Estimate::new(x, b_length)
+    }
+
+    /// ‖b − Ax‖ without the rows, unless it is too small for AᵀA to give all its digits.
+    /// `b_square` is ‖b‖² for the right-hand side `column`.
+    pub fn residual(&self, x: &[Doubled<F>], column: usize, b_square: Doubled<F>) -> Option<F> {
+        let (n, Echelon { rows, order, .. }) = (self.cols(), &self.echelon);
+        let y: Vec<_> = order.iter().map(|&j| x[j] / self.units[j]).collect();
+        // ‖b − Ax‖² = ‖b‖² − ‖c‖² + ‖c − Ry‖².
+        let square = (0..self.rank()).fold(b_square, |square, i| {
+            let (row, c) = (rows.row_slice(i), rows[(i, n + column)]);
+            let fit = dot_rows(&row[i..n], &y[i..]);
+            square + fit * (fit - c - c)
+        });
+        let size = Float::sqrt(b_square.size()) + y.iter().map(|y| y.size()).sum::<f64>();
+        let noise = GRAM_NOISE * Doubled::<F>::roundoff() * size * size;
+        (square.high > F::zero() && noise < f64::EPSILON * square.size())
+            .then(|| square.high.sqrt())
     }
 
     /// Bounds the error of a basic solution, with its residual known, by perturbation theory alone.

@@ -46,6 +46,9 @@ pub struct Quality {
     pub rate: f64,
     /// The error that g picks up inside the factor, relative to ‖r‖.
     pub gradient_noise: f64,
+    /// Whether the factor is by elimination on a square A. Its entries may have grown, so `rate`
+    /// is no promise; but ‖r‖ is then the error in Ax, whatever the factor says.
+    pub is_square: bool,
 }
 
 impl Quality {
@@ -58,6 +61,7 @@ impl Quality {
             inverse_norm,
             rate: noise * Float::powi(inverse_norm, power),
             gradient_noise: 0.0,
+            is_square: false,
         }
     }
 
@@ -81,6 +85,14 @@ pub struct Gradient<F> {
     pub squares: F,
     pub g_error: f64,
     pub r_error: f64,
+}
+
+impl<F: Real> Gradient<F> {
+    /// Overwrites g with the correction δx, and returns ‖Aδx‖.
+    fn correct(&mut self, factor: &dyn Factor<F>, quality: &Quality) -> f64 {
+        let size = factor.correct(&mut self.g);
+        if quality.is_square { convert(self.squares.sqrt()) } else { size }
+    }
 }
 
 /// A least-squares problem, as far as the loop needs one.
@@ -133,6 +145,7 @@ impl Progress {
     pub fn new(quality: &Quality, correction: f64, previous: Option<f64>, floor: f64) -> Self {
         let rate = match previous {
             _ if correction == 0.0 => 0.0,
+            None if quality.is_square => 1.0,
             None => FIRST_STEP_CAUTION * quality.rate,
             Some(previous) => quality.rate.max((correction - 2.0 * floor) / previous),
         };
@@ -218,7 +231,7 @@ impl<F: Real> Estimate<F> {
         let State::Running(previous) = self.state else {
             unreachable!("only running estimates step")
         };
-        let correction = factor.correct(&mut gradient.g);
+        let correction = gradient.correct(factor, quality);
         let progress = Progress::new(quality, correction, previous, quality.floor(&gradient));
         add_into(&mut self.x, &gradient.g);
         // The correction is at right angles to the new residual.
@@ -245,9 +258,11 @@ impl<F: Real> Estimate<F> {
         quality: &Quality,
         lengths: &[F],
     ) {
-        let correction = factor.correct(&mut gradient.g);
+        let correction = gradient.correct(factor, quality);
         let rate = NORM_CAUTION * quality.rate;
-        let unseen = if rate < 1.0 {
+        let unseen = if quality.is_square {
+            correction + quality.floor(&gradient)
+        } else if rate < 1.0 {
             (correction * rate + quality.floor(&gradient)) / (1.0 - rate)
         } else {
             f64::INFINITY
@@ -339,15 +354,20 @@ pub fn refine<F: Real>(
         .for_each(|estimate| estimate.state = State::Stalled);
 }
 
+/// A number between −1 and 1 for each index. No sum of a few of them cancels, as it would in a
+/// sequence with any algebraic pattern, so they are never at right angles to a direction in the data.
+fn patternless(index: usize) -> f64 {
+    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+    let scramble = |bits: u64| (bits ^ (bits >> 29)).wrapping_mul(GOLDEN);
+    scramble(scramble(scramble(index as u64 + 1))) as i64 as f64 / i64::MAX as f64
+}
+
 /// Estimates ‖A⁺‖ for unit columns from below, by power iteration on (AᵀA)⁻¹.
 pub fn inverse_norm<F: Real>(factor: &dyn Factor<F>, lengths: &[F]) -> f64 {
     const MOST_ITERATIONS: usize = 6;
-    // Fractions of the golden ratio's multiples follow no pattern that data is likely to have.
-    let start = |j: usize| {
-        convert::<f64, F>(f64::from((j as u32 + 1).pow(2).wrapping_mul(0x9e37_79b9) as i32) / 2e9)
-    };
-    let mut v: Vec<Doubled<F>> =
-        (0..lengths.len()).map(|j| (start(j % 0xffff) * lengths[j]).into()).collect();
+    let mut v: Vec<Doubled<F>> = (lengths.iter().enumerate())
+        .map(|(j, &length)| (convert::<f64, F>(patternless(j)) * length).into())
+        .collect();
     let mut best = 0.0;
     for iteration in 0..MOST_ITERATIONS {
         let image = factor.correct(&mut v);

@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::refine::{Factor, Quality, inverse_norm};
+use crate::factor::lu::Lu;
 use crate::factor::{cholesky, triangular};
 use crate::kernel::{Doubled, dot, length, sum_of, vectorized};
 use crate::matrix::Matrix;
@@ -34,11 +35,23 @@ impl<F: Real> Rough<F> {
         let start = |column: usize| {
             let mut x: Vec<S> = rows.t().row_iter(column).copied().collect();
             triangular::solve(rows.block(.., ..n), &mut x);
-            x.into_iter().map(|x| convert::<S, F>(x).into()).collect()
+            widened(x)
         };
         let starts = (n..width).map(start).collect();
         let norm = longest_row(&rows, &lengths[..n]);
         Self::judged::<S>(Box::new(Triangle(rows)), norm, &lengths[..n], starts, power)
+    }
+
+    /// Elimination on a square A, from Aᵀ and Bᵀ. `None` if a pivot is zero.
+    pub fn lu<S: Real>([a_t, b_t]: [Matrix<S>; 2], lengths: &[F]) -> Option<Self> {
+        let lengths = &lengths[..a_t.nrows()];
+        let norm = estimate_norm(&a_t, lengths);
+        let lu = Lu::new(a_t)?;
+        let start = |column| widened(lu.solve_transposed(b_t.row_slice(column)));
+        let starts = (0..b_t.nrows()).map(start).collect();
+        let mut rough = Self::judged::<S>(Box::new(lu), norm, lengths, starts, 1);
+        rough.quality.is_square = true;
+        Some(rough)
     }
 
     /// x = (AᵀA)⁻¹Aᵀb, to the letter. `None` if AᵀA is singular.
@@ -74,6 +87,18 @@ impl<F: Real> Rough<F> {
     }
 }
 
+fn widened<S: Real, F: Real>(x: Vec<S>) -> Vec<Doubled<F>> {
+    x.into_iter().map(|x| convert::<S, F>(x).into()).collect()
+}
+
+/// ‖A‖ for unit columns, from below: one step of power iteration from the first column.
+fn estimate_norm<S: Real, F: Real>(a_t: &Matrix<S>, lengths: &[F]) -> f64 {
+    let Some(&first) = lengths.first() else { return 1.0 };
+    let products = (a_t * a_t.row_slice(0)).into_iter().zip(lengths);
+    let cosines = products.map(|(product, &length)| convert::<S, F>(product) / length / first);
+    convert(length(&cosines.collect::<Vec<_>>()))
+}
+
 /// The longest row of R with unit columns, which estimates ‖A‖ from below.
 fn longest_row<S: Real, F: Real>(r: &Matrix<S>, lengths: &[F]) -> f64 {
     let n = lengths.len();
@@ -102,20 +127,38 @@ struct Triangle<S>(Matrix<S>);
 impl<S: Real, F: Real> Factor<F> for Triangle<S> {
     fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
         let r = self.0.block(.., ..g.len());
-        // A late gradient is tiny, and could underflow in a narrower type.
-        let shift = if size_of::<S>() < size_of::<F>() {
-            exponent(g.iter().map(|g| g.size()).fold(0.0, f64::max))
-        } else {
-            0
-        };
-        let (down, up) = (power_of_two::<F>(-shift), power_of_two::<F>(shift));
-        let mut v: Vec<S> = g.iter().map(|g| convert(g.high * down)).collect();
-        triangular::solve_adjoint(r, &mut v);
-        let size = convert::<S, F>(length(&v)) * up;
-        triangular::solve(r, &mut v);
-        g.iter_mut().zip(v).for_each(|(g, v)| *g = (convert::<S, F>(v) * up).into());
-        convert(size)
+        in_type(g, |v| {
+            triangular::solve_adjoint(r, v);
+            let size = length(v);
+            triangular::solve(r, v);
+            size
+        })
     }
+}
+
+/// It holds Aᵀ, so (AᵀA)⁻¹ is its inverse, and then the transpose of that.
+impl<S: Real, F: Real> Factor<F> for Lu<S> {
+    fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
+        in_type(g, |v| {
+            let r = self.solve(v);
+            *v = self.solve_transposed(&r);
+            length(&r)
+        })
+    }
+}
+
+/// Runs a [`Factor::correct`] that works in the type `S`.
+#[inline]
+fn in_type<S: Real, F: Real>(g: &mut [Doubled<F>], correct: impl FnOnce(&mut Vec<S>) -> S) -> f64 {
+    // A late gradient is tiny, and could underflow in a narrower type.
+    let is_narrower = size_of::<S>() < size_of::<F>();
+    let shift =
+        if is_narrower { exponent(g.iter().map(|g| g.size()).fold(0.0, f64::max)) } else { 0 };
+    let (down, up) = (power_of_two::<F>(-shift), power_of_two::<F>(shift));
+    let mut v: Vec<S> = g.iter().map(|g| convert(g.high * down)).collect();
+    let size = convert::<S, F>(correct(&mut v)) * up;
+    g.iter_mut().zip(v).for_each(|(g, v)| *g = (convert::<S, F>(v) * up).into());
+    convert(size)
 }
 
 /// (AᵀA)⁻¹ itself.

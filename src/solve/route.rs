@@ -8,14 +8,22 @@ use super::source::Source;
 use super::{careful, fast, wide};
 use crate::error::{Error, Method, Result};
 use crate::kernel::has_doubled_precision;
+use crate::kernel::tuning::COLS_PER_RIGHT_HAND_SIDE;
 use crate::scalar::Real;
 
 /// Solves for each column of B.
 pub fn solve<F: Real>(problem: &Problem<'_, F>, b: &dyn Source<F>, aim: Aim) -> Result<Outcome<F>> {
+    let ((m, n), count) = (problem.a.shape(), b.shape().1);
+    let has_many = count > 1 && count * COLS_PER_RIGHT_HAND_SIDE >= n && m >= 4 * n;
+    let is_square = m == n && problem.ridge.is_empty() && problem.equality.is_none();
     let methods: &[Method] = match problem.settings.method {
         // Without doubled precision, nothing repairs the normal equations.
         Method::Auto if !has_doubled_precision::<F>() => &[Method::PivotedQr],
-        Method::Auto if problem.is_constrained() => &[Method::DoubledCholesky, Method::PivotedQr],
+        // Which bounds hold is a matter of last digits.
+        Method::Auto if !problem.bounds.is_empty() || has_many => {
+            &[Method::DoubledCholesky, Method::PivotedQr]
+        }
+        Method::Auto if is_square => &[Method::Lu, Method::DoubledCholesky, Method::PivotedQr],
         Method::Auto => &[Method::Cholesky, Method::DoubledCholesky, Method::PivotedQr],
         ref forced => core::slice::from_ref(forced),
     };
@@ -39,6 +47,7 @@ pub fn solve_by<F: Real>(
             _ if problem.is_constrained() => {
                 careful::by_rough_triangle(method, problem, &mut design, aim)?
             }
+            Method::Lu if design.rows() != design.cols => None,
             _ if wide::applies(problem) => wide::solve(method, problem, b)?,
             _ => fast::solve(method, problem, &mut design, aim)?,
         };
@@ -48,7 +57,7 @@ pub fn solve_by<F: Real>(
     }
     let method = problem.settings.method;
     // Advice that has been tried is worth the time, once the solve has failed anyway.
-    let qr_works = matches!(methods, [Method::GaussJordan | Method::Cholesky])
+    let qr_works = matches!(methods, [Method::GaussJordan | Method::Cholesky | Method::Lu])
         && solve_by(&[Method::Qr], problem, b, aim).is_ok();
     Err(Error::NotConverged {
         method,

@@ -80,19 +80,24 @@ pub fn solve<T: Scalar>(a: MatrixView<'_, T>, b: MatrixView<'_, T>) -> Option<So
 fn from_panel(panel: &Panel<f64>, epsilon: f64) -> Option<Found> {
     let (n, mut r) = (panel.cols() - 1, Panel::new());
     let (g_noise, r_noise) = sweep_noise::<f64>((panel.rows(), n), Precision::Doubled, false);
-    from_gram(n, epsilon, &|gram| kernel::add_gram(gram, panel), &mut |x, lengths, magnitude, g| {
-        let squares = kernel::residual(&mut r, panel, Some(n), x, Some(magnitude));
-        let mut sums = [Tripled::zero(); SMALL_COLS];
-        kernel::add_gradient(
-            &mut sums[..n],
-            panel,
-            lengths,
-            (&r, squares.sqrt()),
-            Precision::Doubled,
-        );
-        g.iter_mut().zip(&sums).for_each(|(g, sum)| *g = sum.total().high);
-        Measured { squares, g_error: g_noise * squares.sqrt(), r_error: r_noise * magnitude }
-    })
+    from_gram(
+        n,
+        epsilon,
+        &|gram| kernel::add_gram(gram, 1, panel),
+        &mut |x, lengths, magnitude, g| {
+            let squares = kernel::residual(&mut r, panel, Some(n), x, Some(magnitude));
+            let mut sums = [Tripled::zero(); SMALL_COLS];
+            kernel::add_gradient(
+                &mut sums[..n],
+                panel,
+                lengths,
+                (&r, squares.sqrt()),
+                Precision::Doubled,
+            );
+            g.iter_mut().zip(&sums).for_each(|(g, sum)| *g = sum.total().high);
+            Measured { squares, g_error: g_noise * squares.sqrt(), r_error: r_noise * magnitude }
+        },
+    )
 }
 
 /// Solves for `n` unknowns to the precision `epsilon`.

@@ -11,10 +11,10 @@ use num_traits::Zero;
 
 use crate::error::Result;
 use crate::input::check_finite;
-use crate::kernel::{self, Doubled};
+use crate::kernel::{self, Doubled, Footprint};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, convert, from_parts, is_complex, parts};
-use crate::view::{Footprint, MatrixView, ViewMut};
+use crate::view::{MatrixView, ViewMut};
 
 /// Whether `T` is solved in `f64` because its own real type is narrower. Ask in a `const` block,
 /// so that the solver is compiled for only one of the two.
@@ -28,6 +28,11 @@ pub trait Source<F>: Send + Sync {
 
     /// Whether the entries have low parts.
     fn has_low(&self) -> bool {
+        false
+    }
+
+    /// Whether each odd column stands for i times the column before it.
+    fn is_complex(&self) -> bool {
         false
     }
 
@@ -112,6 +117,10 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
         (self.view.nrows() * parts::<T>(), self.view.ncols() * widening)
     }
 
+    fn is_complex(&self) -> bool {
+        is_complex::<T>() && self.role != Role::Vectors
+    }
+
     fn load(&self, first: usize, mut high: ViewMut<'_, F>, _: ViewMut<'_, F>) {
         let rows = first / parts::<T>()..(first + high.shape().1) / parts::<T>();
         let block = self.view.block(rows, ..).t();
@@ -125,16 +134,25 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
             || {
                 for j in 0..block.nrows() {
                     let (_, column, mut next) = high.around_row(step * j);
-                    let (column, _) = column.as_chunks_mut::<2>();
-                    for (pair, z) in column.iter_mut().zip(block.row_iter(j)) {
-                        *pair = [convert(z.re()), sign * convert(z.im())];
+                    let pairs = column.as_chunks_mut::<2>().0;
+                    let split = |z: &T| [convert(z.re()), sign * convert(z.im())];
+                    if block.has_contiguous_rows() {
+                        pairs
+                            .iter_mut()
+                            .zip(block.row_slice(j))
+                            .for_each(|(pair, z)| *pair = split(z));
+                    } else {
+                        for (pair, z) in pairs.iter_mut().zip(block.row_iter(j)) {
+                            kernel::keep_loop_scalar();
+                            *pair = split(z);
+                        }
                     }
                     if step == 2 {
-                        for (turned, &[re, im]) in
-                            next.row(0).as_chunks_mut::<2>().0.iter_mut().zip(&*column)
-                        {
-                            *turned = [-im, re];
-                        }
+                        let turned = next.row(0).as_chunks_mut::<2>().0;
+                        turned
+                            .iter_mut()
+                            .zip(&*pairs)
+                            .for_each(|(turned, &[re, im])| *turned = [-im, re]);
                     }
                 }
             },
@@ -142,7 +160,8 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
     }
 
     fn footprint(&self, rows: Range<usize>) -> Footprint {
-        self.view.block(rows.start / parts::<T>()..rows.end / parts::<T>(), ..).footprint()
+        let rows = rows.start / parts::<T>()..rows.end / parts::<T>();
+        Footprint::of(self.view.block(rows, ..), parts::<T>())
     }
 
     fn check_finite(&self) -> Result<()> {

@@ -60,10 +60,14 @@ impl<F: Real> System<F> for Rows<'_, F> {
     fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
         // Each trial has n sums for g, and one for ‖r‖².
         let n = self.design.cols;
+        let bound = |trial: &Trial<'_, F>| {
+            (trial.precision == Precision::Doubled).then(|| convert(self.magnitude(trial)))
+        };
+        let bounds: Vec<Option<F>> = trials.iter().map(bound).collect();
         let step = |(sums, r): &mut (Vec<Tripled<F>>, Panel<F>), panel: &Panel<F>| {
-            for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
-                let bound =
-                    (trial.precision == Precision::Doubled).then(|| convert(self.magnitude(trial)));
+            for ((trial, &bound), sums) in
+                trials.iter().zip(&bounds).zip(sums.chunks_exact_mut(n + 1))
+            {
                 let squares = kernel::residual(r, panel, self.b_column(trial), trial.x, bound);
                 kernel::add_gradient(
                     &mut sums[..n],

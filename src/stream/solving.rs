@@ -29,8 +29,9 @@ struct Normal<'a, F> {
     summary: &'a Summary<F>,
     /// The columns of A.
     n: usize,
+    /// The real rows for each of the user's.
+    parts: usize,
     lengths: Vec<F>,
-
     settings: Settings,
 }
 
@@ -52,11 +53,11 @@ impl<F: Real> System<F> for Normal<'_, F> {
 }
 
 impl<'a, F: Real> Normal<'a, F> {
-    fn new(summary: &'a Summary<F>, epsilon: f64) -> Self {
+    fn new<T: Scalar>(summary: &'a Summary<F>) -> Self {
         let width = summary.gram.nrows();
         let lengths = (0..width).map(|j| summary.gram[(j, j)].high.sqrt()).collect();
-
-        Self { summary, n: width - 2, lengths, settings: Settings::new(epsilon) }
+        let settings = Settings::new(epsilon::<T::Real>());
+        Self { summary, n: width - 2, parts: parts::<T>(), lengths, settings }
     }
 
     fn finish(self, plan: Plan<F>, mut estimates: Vec<Estimate<F>>) -> Outcome<F> {
@@ -101,8 +102,10 @@ impl<'a, F: Real> Normal<'a, F> {
             cutoff,
         );
         let (quality, rank) = (reduced.quality(&self.lengths), reduced.rank());
+        let rows = usize::try_from(summary.rows)
+            .map_or(usize::MAX, |rows| rows.saturating_mul(self.parts));
         let dependencies =
-            (rank < n).then(|| Dependencies::new(&reduced, &quality, self.settings.epsilon));
+            (rank < n).then(|| Dependencies::new(&reduced, &quality, rows, self.settings.epsilon));
         let null_space = dependencies
             .map(|dependencies| dependencies.null_space(&Shifts::default(), &summary.shifts));
         // A dependency may be a very heavy row's doing, and there are no rows left to look at again.
@@ -205,14 +208,14 @@ impl<F: Real> Summary<F> {
         if let Some(solution) = self.solve_small() {
             return Ok(solution);
         }
-        let normal = || Normal::new(self, epsilon::<T::Real>());
+        let normal = || Normal::new::<T>(self);
         let outcome = normal().quickly().unwrap_or_else(|| normal().carefully());
         let answer = outcome.answer(0);
         answer.solution(shifted(answer.estimate.residual, -answer.b_shift), &[])
     }
 
     pub fn regress<T: Real>(&self) -> Result<Statistics<T>> {
-        let normal = Normal::new(self, epsilon::<T>());
+        let normal = Normal::new::<T>(self);
         let (b, ones, noise, cancellation) =
             (normal.n, normal.n + 1, self.noise(), normal.settings.cancellation());
         let outcome = normal.carefully();

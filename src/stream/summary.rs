@@ -10,8 +10,8 @@ use num_traits::Zero;
 
 use crate::error::{Error, Result, check_shape};
 use crate::input::check_finite;
-use crate::kernel::tuning::GRAM_MIN_ROWS;
-use crate::kernel::{Doubled, add_multiple, vectorized};
+use crate::kernel::tuning::PANEL_MIN_ROWS;
+use crate::kernel::{Doubled, Footprint, add_multiple, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts};
 use crate::solve::design::{Design, Shifts};
@@ -19,7 +19,7 @@ use crate::solve::options::check_non_negative;
 use crate::solve::passes::add_into;
 use crate::solve::problem::{Problem, Settings};
 use crate::solve::source::{Entries, Source, is_narrow, per_part};
-use crate::view::{Footprint, MatrixView, ViewMut};
+use crate::view::{MatrixView, ViewMut};
 
 /// The rows of a block that are searched for the lightest.
 const SAMPLED_ROWS: usize = 8;
@@ -98,13 +98,13 @@ impl<F: Real> Summary<F> {
             Problem::new(Box::new(Columns { a, b }), Settings::new(epsilon::<T::Real>()));
         problem.weigh(weights, Vec::new());
         let mut design = problem.design(None, Shifts::default());
-        let (gram, _) = design.in_range(0, Design::doubled_gram)?;
+        let gram = design.in_range(0, Design::doubled_gram)?.0.upper;
         Ok(Self {
             shifts: Shifts::new(
                 (0..design.cols).map(|j| design.shifts().of(j) + problem.weight_shift),
             ),
             rows: (problem.counted_rows() / parts::<T>()) as u64,
-            additions: design.rows().div_ceil(GRAM_MIN_ROWS) as u64,
+            additions: design.rows().div_ceil(PANEL_MIN_ROWS) as u64,
             gram,
             lightest,
         })

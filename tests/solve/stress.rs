@@ -19,6 +19,13 @@ fn short_run() {
     run(0..2000);
 }
 
+/// A weak direction at right angles to a patterned start, and wide problems with tiny but real
+/// coefficients between their columns.
+#[test]
+fn rare_kinds() {
+    [78_636, 229_047, 401_319, 464_394].into_iter().for_each(|seed| run(seed..seed + 1));
+}
+
 #[test]
 #[ignore = "takes minutes"]
 fn long_run() {
@@ -45,7 +52,8 @@ fn trial<T: Field>(seed: u64) {
     let problem = distort(problem, &mut random);
     let (truth, full) = (problem.truth(), problem.a.nrows().min(problem.a.ncols()));
     let other = (random.pick(&METHODS), random.pick(&[true, false]));
-    for (method, refine) in [(Method::Auto, true), other] {
+    let square = (problem.a.nrows() == problem.a.ncols()).then_some((Method::Lu, other.1));
+for (method, refine) in [(Method::Auto, true), other].into_iter().chain(square) {
         let what = format!("seed {seed}, {}, {method}, refine({refine})", problem.name);
         match LeastSquares::new(&problem.a).method(method).refine(refine).solve(&problem.b) {
             Ok(solution) if solution.rank == full => assert_honest(&solution, &truth, &what),
