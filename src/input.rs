@@ -98,14 +98,39 @@ plain_data! {
     [const M: usize] [T; M], [[T; N]; M];
 }
 
+/// Whether all entries are finite, in a form that runs on SIMD: 0·x is zero for those alone.
+#[inline]
+pub(crate) fn all_finite<T: Scalar>(entries: &[T]) -> bool {
+    let (chunks, rest) = entries.as_chunks::<4>();
+    let zeros =
+        |sums: [T; 4], chunk: &[T; 4]| core::array::from_fn(|k| sums[k] + chunk[k] * T::zero());
+    let sums = chunks.iter().fold([T::zero(); 4], zeros);
+    rest.iter().chain(&sums).fold(true, |all, &entry| all & (entry * T::zero() == T::zero()))
+}
+
 /// Checks that no entry is NaN or infinite.
+#[inline]
 pub(crate) fn check_finite<T: Scalar>(argument: &'static str, a: MatrixView<'_, T>) -> Result<()> {
+    if a.as_slice().is_some_and(all_finite) { Ok(()) } else { search(argument, a) }
+}
+
+fn search<T: Scalar>(argument: &'static str, a: MatrixView<'_, T>) -> Result<()> {
     for row in 0..a.nrows() {
         if let Some(col) = a.row_iter(row).position(|entry| !entry.is_finite()) {
             return Err(Error::NotFinite { argument, row, col });
         }
     }
     Ok(())
+}
+
+/// Checks that a result, with rows of this `width`, has not overflowed.
+#[inline]
+pub(crate) fn check_in_range<T: Scalar>(result: &[T], width: usize) -> Result<()> {
+    if all_finite(result) {
+        return Ok(());
+    }
+    let first = result.iter().position(|entry| !entry.is_finite()).unwrap_or(0);
+    Err(Error::OutOfRange { index: first / width })
 }
 
 /// Checks that `a` has the `expected` shape and finite entries.

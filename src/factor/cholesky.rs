@@ -1,19 +1,20 @@
 //! A = LLᴴ, stored as the upper triangle R = Lᴴ so that the work runs along rows.
 
 use alloc::vec::Vec;
+use core::array::from_fn;
 
 use num_traits::{Float, Zero};
 
-use super::{in_range, split_point, triangular};
+use super::{in_range, padded, split_point, triangular};
 use crate::error::{Error, Result, check_shape};
 use crate::input::{AsMatrix, AsVector, check, check_finite};
-use crate::kernel::{Part, Sign, add_matvec, add_product};
+use crate::kernel::{Part, Sign, add_product, copy, keep_loop_scalar, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Scalar, convert, epsilon, from_parts, scaled};
 use crate::view::{MatrixView, ViewMut};
 
-/// Up to this size, one matrix-vector product for each row beats splitting.
-const BLOCK: usize = 64;
+/// Up to this size, scalar loops beat splitting.
+const SMALL: usize = 16;
 
 /// The Cholesky factorization A = LLᴴ of a positive definite matrix. See [`MatrixView::cholesky`].
 #[derive(Clone, Debug)]
@@ -90,21 +91,37 @@ pub(crate) fn check_hermitian<T: Scalar>(
     argument: &'static str,
     a: MatrixView<'_, T>,
 ) -> Result<()> {
-    /// Rows that are compared together, so that each cache line of the mirror image is used up.
-    const STRIP: usize = 32;
+    // A difference is zero only between finite entries.
+    let miss = |x: T, y: T| (x - y.conj()).l1_norm();
     let n = a.nrows();
-    let mut is_exact = true;
-    for top in (0..n).step_by(STRIP) {
-        for j in top..n {
-            let end = (j + 1).min(top + STRIP);
-            let (row, mirror) = (a.block(j..=j, top..end), a.block(top..end, j..=j).t());
-            // A difference is zero only between finite entries.
-            is_exact &= row
-                .row_iter(0)
-                .zip(mirror.row_iter(0))
-                .fold(true, |all, (&x, &y)| all & (x - y.conj()).is_zero());
-        }
-    }
+    let is_exact = if n <= SMALL || !a.has_contiguous_rows() {
+        (0..n).all(|i| (0..=i).all(|j| miss(a[(i, j)], a[(j, i)]).is_zero()))
+    } else {
+        // Squares of the mirror image are transposed first, so that the comparison runs along rows.
+        let starts = |first: usize| (first..n).step_by(SMALL).map(|start| start.min(n - SMALL));
+        let square = |top: usize, left: usize| a.block(top..top + SMALL, left..left + SMALL);
+        let mut mirror = [[T::zero(); SMALL]; SMALL];
+        starts(0).all(|top| {
+            starts(top).all(|left| {
+                copy(
+                    square(left, top).t(),
+                    ViewMut::new(mirror.as_flattened_mut(), (SMALL, SMALL), SMALL),
+                );
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        let mut misses = [T::Real::zero(); SMALL];
+                        for (i, mirror) in mirror.iter().enumerate() {
+                            keep_loop_scalar();
+                            let row: [T; SMALL] = padded(square(top, left).row_slice(i));
+                            misses = from_fn(|j| misses[j] + miss(row[j], mirror[j]));
+                        }
+                        core::hint::black_box(misses) == [T::Real::zero(); SMALL]
+                    },
+                )
+            })
+        })
+    };
     if is_exact { Ok(()) } else { check_nearly_hermitian(argument, a) }
 }
 
@@ -125,38 +142,49 @@ fn check_nearly_hermitian<T: Scalar>(argument: &'static str, a: MatrixView<'_, T
 
 /// Overwrites the upper triangle of A with R, or returns the first pivot that is not positive.
 /// Columns beyond the square become R⁻ᴴ times themselves.
-pub(crate) fn factor<T: Scalar>(mut a: ViewMut<'_, T>) -> Result<(), usize> {
+pub(crate) fn factor<T: Scalar>(a: ViewMut<'_, T>) -> Result<(), usize> {
     let (n, cols) = a.shape();
-    if n > BLOCK {
-        let h = split_point(n);
-        let (top, bottom) = a.split_rows(h);
-        let ((mut r11, mut r12), (_, mut a22)) = (top.split_cols(h), bottom.split_cols(h));
-        factor(r11.reborrow())?;
-        triangular::solve_many_adjoint(r11.view(), r12.reborrow());
-        let (r12, mut buffer) = (r12.view(), Matrix::default());
-        add_product(
-            a22.reborrow(),
-            Part::Upper,
-            Sign::Minus,
-            r12.block(.., ..n - h).adjoint_in(&mut buffer),
-            r12,
-        );
-        return factor(a22).map_err(|pivot| h + pivot);
+    if n <= SMALL && cols <= SMALL {
+        return factor_small(a);
     }
-    let mut column = [T::zero(); BLOCK];
-    for i in 0..n {
-        let (above, row, _) = a.around_row(i);
-        let (above, row) = (above.view().block(.., i..cols).t(), &mut row[i..]);
-        column.iter_mut().zip(above.row_iter(0)).for_each(|(to, from)| *to = from.conj());
-        add_matvec(row, Sign::Minus, above, &column[..i]);
-        let pivot = row[0].re();
+    if n <= triangular::LEAF {
+        let (mut r11, r12) = a.split_cols(n);
+        factor_small(r11.reborrow())?;
+        triangular::solve_many_adjoint(r11.view(), r12);
+        return Ok(());
+    }
+    let h = split_point(n);
+    let (mut top, mut bottom) = a.split_rows(h);
+    factor(top.reborrow())?;
+    let (r12, mut buffer) = (top.view().block(.., h..), Matrix::default());
+    let r12_adjoint = r12.block(.., ..n - h).adjoint_in(&mut buffer);
+    add_product(bottom.block(.., h..), Part::Upper, Sign::Minus, r12_adjoint, r12);
+    factor(bottom.block(.., h..)).map_err(|pivot| h + pivot)
+}
+
+#[inline]
+fn factor_small<T: Scalar>(mut a: ViewMut<'_, T>) -> Result<(), usize> {
+    let n = a.shape().0;
+    for k in 0..n {
+        let (_, row, mut below) = a.around_row(k);
+        let pivot = row[k].re();
         if !(pivot > T::Real::zero() && pivot.is_finite()) {
-            return Err(i);
+            return Err(k);
         }
         let root = pivot.sqrt();
         let inverse = root.recip();
-        row.iter_mut().for_each(|entry| *entry = scaled(*entry, inverse));
-        row[0] = from_parts(root, T::Real::zero());
+        row[k] = from_parts(root, T::Real::zero());
+        for entry in &mut row[k + 1..] {
+            keep_loop_scalar();
+            *entry = scaled(*entry, inverse);
+        }
+        for i in k + 1..n {
+            let factor = row[i].conj();
+            for (entry, &term) in below.row(i - k - 1)[i..].iter_mut().zip(&row[i..]) {
+                keep_loop_scalar();
+                *entry = *entry - factor * term;
+            }
+        }
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use num_traits::{Float, One, Zero};
 
-use super::split_point;
+use super::{padded, split_point, store_unpadded};
 use crate::error::{Error, Result};
 use crate::kernel::{Part, Sign, add_product, keep_loop_scalar, largest, vectorized};
 use crate::matrix::Matrix;
@@ -81,7 +81,7 @@ impl<T: Scalar> Pivots<T> {
         self.panel.resize(n, [T::zero(); BLOCK]);
         let (panel, rows) = (&mut self.panel[..n], &mut self.rows[..n]);
         for (i, row) in panel.iter_mut().enumerate().skip(top) {
-            copy_short(&a.row(i)[cols.clone()], row);
+            *row = padded(&a.row(i)[cols.clone()]);
         }
         for (j, k) in cols.clone().enumerate() {
             let (mut best, mut size) = (k, T::Real::zero());
@@ -121,7 +121,7 @@ impl<T: Scalar> Pivots<T> {
             panel[k] = pivot_row;
         }
         for (i, row) in panel.iter().enumerate().skip(top) {
-            copy_short(&row[..width], &mut a.row(i)[cols.clone()]);
+            store_unpadded(row, &mut a.row(i)[cols.clone()]);
         }
         Ok(())
     }
@@ -134,15 +134,6 @@ impl<T: Scalar> Pivots<T> {
             scrambled[..row.len()].copy_from_slice(row);
             self.rows.iter().zip(&*scrambled).for_each(|(from, &entry)| row[from.origin] = entry);
         }
-    }
-}
-
-/// Copies up to a block, without the call that a slice of unknown length costs.
-#[inline(always)]
-fn copy_short<T: Copy>(from: &[T], to: &mut [T]) {
-    match (from.first_chunk::<BLOCK>(), to.first_chunk_mut()) {
-        (Some(from), Some(to)) => *to = *from,
-        _ => (0..BLOCK.min(from.len())).for_each(|c| to[c] = from[c]),
     }
 }
 

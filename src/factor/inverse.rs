@@ -1,9 +1,9 @@
 //! A⁻¹, by eliminating every column from every row.
 
 use super::elimination::Pivots;
-use super::{all_finite, in_range};
+use super::in_range;
 use crate::error::{Error, Result, check_shape};
-use crate::input::check_finite;
+use crate::input::{all_finite, check_finite};
 use crate::matrix::Matrix;
 use crate::scalar::{Scalar, convert, epsilon};
 use crate::view::MatrixView;

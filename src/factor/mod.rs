@@ -8,7 +8,8 @@ pub(crate) mod pivoted;
 pub(crate) mod qr;
 pub(crate) mod triangular;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::input::check_in_range;
 use crate::matrix::{Matrix, through_view};
 use crate::scalar::Scalar;
 
@@ -29,18 +30,32 @@ fn split_point(len: usize) -> usize {
     half.next_multiple_of(if half >= 32 { 32 } else { 8 })
 }
 
-/// Whether all entries are finite, in a form that runs on SIMD: 0·x is zero for those alone.
-#[inline]
-fn all_finite<T: Scalar>(entries: &[T]) -> bool {
-    entries.iter().fold(true, |all, &entry| all & (entry * T::zero() == T::zero()))
+/// Up to `N` entries, then zeros. Unlike `copy_from_slice`, it takes no call.
+#[inline(always)]
+fn padded<T: Scalar, const N: usize>(entries: &[T]) -> [T; N] {
+    match entries.first_chunk() {
+        Some(whole) => *whole,
+        None => core::array::from_fn(|j| entries.get(j).copied().unwrap_or(T::zero())),
+    }
+}
+
+/// The reverse of [`padded`].
+#[inline(always)]
+fn store_unpadded<T: Scalar, const N: usize>(padded: &[T; N], entries: &mut [T]) {
+    match entries.first_chunk_mut() {
+        Some(whole) => *whole = *padded,
+        None => {
+            for (j, &value) in padded.iter().enumerate() {
+                if let Some(entry) = entries.get_mut(j) {
+                    *entry = value;
+                }
+            }
+        }
+    }
 }
 
 /// Passes a result on, unless it has overflowed.
 #[inline]
 pub(crate) fn in_range<T: Scalar>(result: Matrix<T>) -> Result<Matrix<T>> {
-    if all_finite(result.as_slice()) {
-        return Ok(result);
-    }
-    let first = result.as_slice().iter().position(|entry| !entry.is_finite()).unwrap_or(0);
-    Err(Error::OutOfRange { index: first / result.ncols() })
+    check_in_range(result.as_slice(), result.ncols()).map(|()| result)
 }

@@ -8,9 +8,9 @@ use alloc::vec::Vec;
 
 use num_traits::{Float, One, Zero};
 
-use super::{all_finite, in_range, split_point, triangular};
+use super::{in_range, split_point, triangular};
 use crate::error::{Error, Result};
-use crate::input::{AsMatrix, AsVector, check, check_finite};
+use crate::input::{AsMatrix, AsVector, all_finite, check, check_finite};
 use crate::kernel::{Part, Sign, add_multiple, add_product, length, sum_of, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Scalar, convert, epsilon, from_parts, scaled};
@@ -158,15 +158,10 @@ fn make_reflection<T: Scalar>(x: &mut [T]) -> T {
     // β points away from x₀, so that nothing cancels in u₀ = x₀ − β.
     let phase =
         if lead.is_zero() { T::one() } else { from_parts(x[0].re() / lead, x[0].im() / lead) };
-    let first = scaled(x[0] * phase.conj(), norm.recip()).re() + T::Real::one();
-    let (root, shrink) = (first.sqrt(), (first.sqrt() * norm).recip());
-    let lead = if lead.is_zero() {
-        scaled(x[0], shrink) + scaled(phase, root.recip())
-    } else {
-        scaled(phase, root)
-    };
+    let root = (lead / norm + T::Real::one()).sqrt();
+    let shrink = (root * norm).recip();
     x.iter_mut().for_each(|entry| *entry = scaled(*entry, shrink));
-    x[0] = lead;
+    x[0] = scaled(phase, root);
     -scaled(phase, norm)
 }
 

@@ -1,13 +1,17 @@
 //! Solving with an upper triangle R or its adjoint. Entries below the diagonal are never read.
 
-use super::split_point;
-use crate::kernel::{Part, Sign, add_matvec, add_product};
+use core::array::from_fn;
+
+use super::{padded, split_point, store_unpadded};
+use crate::kernel::{Part, Sign, add_matvec, add_product, keep_loop_scalar, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Scalar, is_complex, quotient};
 use crate::view::{MatrixView, ViewMut};
 
 /// Rows that are substituted one by one, between products.
 const BLOCK: usize = 16;
+/// The same for many right-hand sides, whose products pay sooner.
+pub const LEAF: usize = 8;
 
 #[inline(always)]
 fn conjugate<T: Scalar>(x: &mut [T]) {
@@ -67,9 +71,9 @@ pub fn solve_many_adjoint<T: Scalar>(r: MatrixView<'_, T>, x: ViewMut<'_, T>) {
     substitute(r.adjoint_in(&mut Matrix::default()), Side::Lower, x);
 }
 
-fn substitute<T: Scalar>(t: MatrixView<'_, T>, side: Side, mut x: ViewMut<'_, T>) {
+fn substitute<T: Scalar>(t: MatrixView<'_, T>, side: Side, x: ViewMut<'_, T>) {
     let n = t.nrows();
-    if n > BLOCK {
+    if n > LEAF {
         let h = split_point(n);
         let (top, bottom) = x.split_rows(h);
         let ((mut first, near), (mut second, far)) = if side == Side::Lower {
@@ -87,14 +91,34 @@ fn substitute<T: Scalar>(t: MatrixView<'_, T>, side: Side, mut x: ViewMut<'_, T>
         );
         return substitute(t.block(far.clone(), far), side, second);
     }
-    let mut factors = [T::zero(); BLOCK];
-    for step in 0..n {
-        let i = if side == Side::Lower { step } else { n - 1 - step };
-        let (above, row, below) = x.around_row(i);
-        let (solved, first) = if side == Side::Lower { (above, 0) } else { (below, i + 1) };
-        (0..step).for_each(|k| factors[k] = t[(i, first + k)]);
-        add_matvec(row, Sign::Minus, solved.view().t(), &factors[..step]);
-        let inverse = quotient(T::one(), t[(i, i)]);
-        row.iter_mut().for_each(|entry| *entry = *entry * inverse);
+    vectorized(
+        #[inline(always)]
+        || substitute_leaf(t, side, x),
+    );
+}
+
+/// Takes X a square at a time, padded with zeros, so that each row of it is one vector.
+#[inline(always)]
+fn substitute_leaf<T: Scalar>(t: MatrixView<'_, T>, side: Side, mut x: ViewMut<'_, T>) {
+    let (n, cols) = x.shape();
+    let row = |step: usize| if side == Side::Lower { step } else { n - 1 - step };
+    let mut factors = [[T::zero(); LEAF]; LEAF];
+    for (i, factors) in factors.iter_mut().enumerate().take(n) {
+        (0..i).for_each(|k| factors[k] = t[(row(i), row(k))]);
+        factors[i] = quotient(T::one(), t[(row(i), row(i))]);
+    }
+    for left in (0..cols).step_by(LEAF) {
+        let right = cols.min(left + LEAF);
+        let mut solved = [[T::zero(); LEAF]; LEAF];
+        for i in 0..n {
+            let entries = &mut x.row(row(i))[left..right];
+            let mut sums: [T; LEAF] = padded(entries);
+            for k in 0..i {
+                keep_loop_scalar();
+                sums = from_fn(|j| sums[j] - factors[i][k] * solved[k][j]);
+            }
+            solved[i] = sums.map(|sum| sum * factors[i][i]);
+            store_unpadded(&solved[i], entries);
+        }
     }
 }

@@ -18,8 +18,7 @@ const STREAMS: usize = 32;
 /// y ± Ax.
 pub fn add_matvec<E: Lane>(level: Level, y: &mut [E], sign: Sign, a: MatrixView<'_, E>, x: &[E]) {
     assert!(a.shape() == (y.len(), x.len()));
-    if y.len() >= 4 * ROWS * STREAMS && threads::worth_splitting(y.len() * x.len() * READ_WORK / 2)
-    {
+    if y.len() >= ROWS * STREAMS && threads::worth_splitting(y.len() * x.len() * READ_WORK / 2) {
         let (top, bottom) = y.split_at_mut(y.len() / 2);
         let (a_top, a_bottom) = (a.block(..top.len(), ..), a.block(top.len().., ..));
         threads::join(

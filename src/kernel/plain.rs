@@ -36,13 +36,24 @@ pub fn add_product<T: Element>(
     a: MatrixView<'_, T>,
     b: MatrixView<'_, T>,
 ) {
+    // A few sums at a time stay in registers.
+    const WIDTH: usize = 4;
     for i in 0..a.nrows() {
         let first = if part == Part::Upper { i.min(b.ncols()) } else { 0 };
-        let (c_row, b) = (&mut c.row(i)[first..], b.block(.., first..));
-        for (p, a_ip) in a.row_iter(i).enumerate() {
-            for (c_ij, b_pj) in c_row.iter_mut().zip(b.row_iter(p)) {
-                *c_ij = sign.apply(c_ij.clone(), a_ip.clone() * b_pj.clone());
+        let (chunks, rest) = c.row(i)[first..].as_chunks_mut::<WIDTH>();
+        for (k, chunk) in chunks.iter_mut().enumerate() {
+            let (left, mut sums) = (first + k * WIDTH, chunk.clone());
+            let b = b.block(..a.ncols(), left..left + WIDTH);
+            for (p, a_ip) in a.row_iter(i).enumerate() {
+                for (j, sum) in sums.iter_mut().enumerate() {
+                    *sum = sign.apply(sum.clone(), a_ip.clone() * b[(p, j)].clone());
+                }
             }
+            *chunk = sums;
+        }
+        for (c_ij, j) in rest.iter_mut().rev().zip((0..b.ncols()).rev()) {
+            let terms = a.row_iter(i).zip(b.t().row_iter(j));
+            *c_ij = terms.fold(c_ij.clone(), |sum, (a, b)| sign.apply(sum, a.clone() * b.clone()));
         }
     }
 }

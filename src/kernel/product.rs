@@ -1,17 +1,18 @@
 //! C ± AB: a nest of cache-sized blocks around one tile of registers.
 
+use alloc::vec;
 use alloc::vec::Vec;
+use core::iter::{from_fn, successors};
+use core::ops::Range;
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use super::copy::copy;
 use super::panel::aligned;
-use super::simd::{
-    Lane, Vector, dispatch, has_large_tiles, lanes, load, out_of_line, splat, store,
-};
+use super::simd::{Lane, dispatch, has_large_tiles, lanes, load, out_of_line, splat, store};
 use super::threads;
-use super::tuning::{PACKED_BYTES, PACKED_ROWS, PRODUCT_DEPTH, TILE_ROWS};
+use super::tuning::{PACKED_BYTES, PACKED_ROWS, PRODUCT_DEPTH, TILE_ROWS, UNPACKED_BYTES};
 use crate::scalar::Element;
 use crate::view::{MatrixView, ViewMut};
 
@@ -94,143 +95,193 @@ impl<E: Lane> Product<'_, E> {
 
     #[inline(always)]
     fn blocks<S: Simd>(self, simd: S, mut c: ViewMut<'_, E>) {
-        let ((rows, cols), terms) = (c.shape(), self.a.ncols());
-        let lanes = lanes::<S, E>();
-        let tile_cols = lanes * if has_large_tiles::<S>() { 4 } else { 2 };
-        let depth = terms.div_ceil(terms.div_ceil(PRODUCT_DEPTH));
-        let width = (PACKED_BYTES / (depth * size_of::<E>())).next_multiple_of(tile_cols);
+        let ((rows, cols), terms, lanes) = (c.shape(), self.a.ncols(), lanes::<S, E>());
+        if cols < lanes {
+            return self.padded(c, lanes);
+        }
+        let most_vectors = if has_large_tiles::<S>() { 4 } else { 2 };
+        let depth = if terms > PRODUCT_DEPTH { evenly(terms, PRODUCT_DEPTH) } else { terms };
+        // Packing pays only for what is read often, and does not stay in the cache as it is.
+        let is_small = depth * rows.max(cols) * size_of::<E>() <= UNPACKED_BYTES;
+        let packs_a = !(self.a.has_contiguous_rows() || is_small || cols <= most_vectors * lanes);
+        let packs_b = !(self.b.has_contiguous_rows() && (is_small || rows <= 2 * TILE_ROWS));
+        let most_cols = if is_small { 1 } else { PACKED_BYTES / (depth * size_of::<E>()) };
         let (mut a_buffer, mut b_buffer) = (Vec::new(), Vec::new());
-        let b_space = aligned(&mut b_buffer, depth * width.min(cols.next_multiple_of(lanes)));
-        let packed_b = &mut b_buffer[b_space];
 
         // Split the sum, so that a tile's rows of A stay in the first-level cache.
-        for p in (0..terms).step_by(depth) {
-            let depth = depth.min(terms - p);
+        for terms in chunks(0..terms, depth) {
+            let (a, b) = (self.a.block(.., terms.clone()), self.b.block(terms.clone(), ..));
             // Split the columns, so that packed B stays in the second-level cache.
-            for left in (0..cols).step_by(width) {
-                let right = cols.min(left + width);
-                for j in (left..right).step_by(tile_cols) {
-                    let strip = self.b.block(p..p + depth, j..right.min(j + tile_cols));
-                    let stride = strip.ncols().next_multiple_of(lanes);
-                    copy(
-                        self.level,
-                        strip,
-                        ViewMut::new(&mut packed_b[(j - left) * depth..], strip.shape(), stride),
-                    );
+            for cols in
+                strips(0..cols, lanes, most_cols.div_ceil(most_vectors * lanes) * most_vectors)
+            {
+                let tiles = strips(cols.clone(), lanes, most_vectors);
+                let place = |tile: &Range<usize>| (tile.start - cols.start) * terms.len();
+                let mut packed_b: &mut [E] = &mut [];
+                if packs_b {
+                    let space =
+                        aligned(&mut b_buffer, terms.len() * cols.len().next_multiple_of(lanes));
+                    packed_b = &mut b_buffer[space];
+                    for tile in tiles.clone() {
+                        let (strip, stride) =
+                            (b.block(.., tile.clone()), tile.len().next_multiple_of(lanes));
+                        copy(
+                            self.level,
+                            strip,
+                            ViewMut::new(&mut packed_b[place(&tile)..], strip.shape(), stride),
+                        );
+                    }
                 }
                 // Split the rows, so that a copy of A, where one is needed, stays small.
-                let bottom = rows.min((right as isize - self.first_wanted).max(0) as usize);
-                for top in (0..bottom).step_by(PACKED_ROWS) {
-                    let a = self.a.block(top..bottom.min(top + PACKED_ROWS), p..p + depth);
-                    let a = with_contiguous_rows(self.level, a, &mut a_buffer);
-                    for i in (0..a.nrows()).step_by(TILE_ROWS) {
-                        let a = a.block(i..a.nrows().min(i + TILE_ROWS), ..);
-                        for j in (left..right).step_by(tile_cols) {
-                            let end = right.min(j + tile_cols);
-                            if end as isize <= (top + i) as isize + self.first_wanted {
-                                continue;
-                            }
-                            let c = c.block(top + i..top + i + a.nrows(), j..end);
-                            let b = &packed_b[(j - left) * depth..];
-                            match (end - j).div_ceil(lanes) {
-                                4 if const { has_large_tiles::<S>() } => {
-                                    tile::<S, E, 4>(simd, c, self.sign, a, b)
-                                }
-                                3 if const { has_large_tiles::<S>() } => {
-                                    tile::<S, E, 3>(simd, c, self.sign, a, b)
-                                }
-                                2 => tile::<S, E, 2>(simd, c, self.sign, a, b),
-                                _ => tile::<S, E, 1>(simd, c, self.sign, a, b),
-                            }
+                let bottom = rows.min((cols.end as isize - self.first_wanted).max(0) as usize);
+                for band in chunks(0..bottom, PACKED_ROWS) {
+                    let (a, mut c) = (a.block(band.clone(), ..), c.block(band.clone(), ..));
+                    let a = if packs_a { pack(self.level, a, &mut a_buffer) } else { a };
+                    for rows in chunks(0..band.len(), TILE_ROWS) {
+                        let first = (band.start + rows.start) as isize + self.first_wanted;
+                        for tile in tiles.clone().filter(|tile| tile.end as isize > first) {
+                            let b = if packs_b {
+                                let stride = tile.len().next_multiple_of(lanes);
+                                ViewMut::new(
+                                    &mut packed_b[place(&tile)..],
+                                    (terms.len(), tile.len()),
+                                    stride,
+                                )
+                                .into_view()
+                            } else {
+                                b.block(.., tile.clone())
+                            };
+                            // Whole vectors below the diagonal are left out too.
+                            let unwanted = (first - tile.start as isize).max(0) as usize;
+                            let skipped = unwanted.min(tile.len() - lanes) / lanes * lanes;
+                            let c = c.block(rows.clone(), tile.start + skipped..tile.end);
+                            add_tile(
+                                simd,
+                                c,
+                                self.sign,
+                                a.block(rows.clone(), ..),
+                                b.block(.., skipped..),
+                            );
                         }
                     }
                 }
             }
         }
     }
+
+    /// For a C that is narrower than one vector.
+    fn padded(self, c: ViewMut<'_, E>, lanes: usize) {
+        let ((rows, cols), terms) = (c.shape(), self.a.ncols());
+        let mut buffer = vec![E::zero(); (rows + terms) * lanes];
+        let (mut wide_c, mut wide_b) =
+            ViewMut::new(&mut buffer, (rows + terms, lanes), lanes).split_rows(rows);
+        copy(self.level, c.view(), wide_c.block(.., ..cols));
+        copy(self.level, self.b, wide_b.block(.., ..cols));
+        Product { b: wide_b.view(), ..self }.share(wide_c.reborrow(), 1);
+        copy(self.level, wide_c.view().block(.., ..cols), c);
+    }
 }
 
-fn with_contiguous_rows<'a, E: Lane>(
+/// The size that cuts `len` into the fewest, and most equal, parts of at most `most`.
+fn evenly(len: usize, most: usize) -> usize {
+    len.div_ceil(len.div_ceil(most))
+}
+
+#[inline(always)]
+fn chunks(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    successors(Some(range.start), move |start| Some(start + size))
+        .map_while(move |start| (start < end).then(|| start..end.min(start + size)))
+}
+
+/// Cuts columns into strips of up to `most` vectors. The last two share what is left evenly, so
+/// that none is narrower than one vector.
+#[inline(always)]
+fn strips(
+    cols: Range<usize>,
+    lanes: usize,
+    most: usize,
+) -> impl Iterator<Item = Range<usize>> + Clone {
+    let mut start = cols.start;
+    from_fn(move || {
+        let left = (cols.end - start).div_ceil(lanes);
+        let vectors = if left > most && left < 2 * most { left / 2 } else { most };
+        let strip = start..cols.end.min(start + vectors * lanes);
+        start = strip.end;
+        (!strip.is_empty()).then_some(strip)
+    })
+}
+
+fn pack<'a, E: Lane>(
     level: Level,
-    a: MatrixView<'a, E>,
+    a: MatrixView<'_, E>,
     buffer: &'a mut Vec<E>,
 ) -> MatrixView<'a, E> {
-    if a.has_contiguous_rows() {
-        return a;
-    }
     let space = aligned(buffer, a.nrows() * a.ncols());
     let mut packed = ViewMut::new(&mut buffer[space], a.shape(), a.ncols());
     copy(level, a, packed.reborrow());
     packed.into_view()
 }
 
+#[inline(always)]
+fn add_tile<S: Simd, E: Lane>(
+    simd: S,
+    c: ViewMut<'_, E>,
+    sign: Sign,
+    a: MatrixView<'_, E>,
+    b: MatrixView<'_, E>,
+) {
+    match b.ncols().div_ceil(lanes::<S, E>()) {
+        4 if const { has_large_tiles::<S>() } => tile::<S, E, 4>(simd, c, sign, a, b),
+        3 if const { has_large_tiles::<S>() } => tile::<S, E, 3>(simd, c, sign, a, b),
+        2 => tile::<S, E, 2>(simd, c, sign, a, b),
+        _ => tile::<S, E, 1>(simd, c, sign, a, b),
+    }
+}
+
 /// The micro-kernel: C ± AB for up to [`TILE_ROWS`] rows and `W` vectors of columns.
 ///
-/// A has contiguous rows. B is packed in rows of exactly `W` vectors. Rows and lanes past the
-/// edge of C are computed from whatever is at hand, and dropped.
+/// B has contiguous rows of at least one vector. The last vector overlaps its neighbour instead
+/// of running past the edge. Rows past the edge of C repeat the last one, and are dropped.
 #[inline(always)]
 fn tile<S: Simd, E: Lane, const W: usize>(
     simd: S,
     mut c: ViewMut<'_, E>,
     sign: Sign,
     a: MatrixView<'_, E>,
-    b: &[E],
+    b: MatrixView<'_, E>,
 ) {
     // A function of its own, so that the loops around it do not compete for its registers.
     out_of_line(
         simd,
         #[inline(always)]
         move || {
-            let ((rows, cols), depth, lanes) = (c.shape(), a.ncols(), lanes::<S, E>());
-            let mut a_rows: [&[E]; TILE_ROWS] = [&[]; TILE_ROWS];
-            for (i, row) in a_rows.iter_mut().enumerate() {
-                *row = &a.row_slice(i.min(rows - 1))[..depth];
-            }
+            let (rows, cols) = c.shape();
+            let (a, b) = (a.block(..rows, ..b.nrows()), b.block(.., ..cols));
+            let lanes = lanes::<S, E>();
+            assert!(rows > 0 && cols >= lanes && cols > (W - 1) * lanes && b.has_contiguous_rows());
+            let start = |w: usize| if w == W - 1 { cols - lanes } else { w * lanes };
             let mut sums = [[splat(simd, E::zero()); W]; TILE_ROWS];
-            for (p, b_row) in (0..depth).zip(b.chunks_exact(W * lanes)) {
-                for i in 0..TILE_ROWS {
-                    let a_ip = splat(simd, a_rows[i][p]);
-                    for (w, sum) in sums[i].iter_mut().enumerate() {
-                        *sum = a_ip.mul_add(load(simd, b_row, w * lanes), *sum);
+            for p in 0..b.nrows() {
+                let b_row = b.row_slice(p);
+                for (i, sums) in sums.iter_mut().enumerate() {
+                    let a_ip = splat(simd, a[(i.min(rows - 1), p)]);
+                    for (w, sum) in sums.iter_mut().enumerate() {
+                        *sum = a_ip.mul_add(load(simd, b_row, start(w)), *sum);
                     }
                 }
             }
-            let unit = sign.unit::<E>();
-            if rows == TILE_ROWS && cols == W * lanes {
-                for (i, sums) in sums.iter().enumerate() {
-                    for (w, sum) in sums.iter().enumerate() {
-                        store::<S, E>(
-                            sum.mul_add(unit, load(simd, c.row(i), w * lanes)),
-                            c.row(i),
-                            w * lanes,
-                        );
+            for (i, sums) in sums.iter_mut().enumerate() {
+                if i < rows {
+                    let row = c.row(i);
+                    for (w, sum) in sums.iter_mut().enumerate() {
+                        *sum = sum.mul_add(sign.unit::<E>(), load(simd, row, start(w)));
+                    }
+                    for (w, &sum) in sums.iter().enumerate() {
+                        store::<S, E>(sum, row, start(w));
                     }
                 }
-            } else {
-                add_edge::<S, E, W>(simd, c, unit, core::hint::black_box(sums));
             }
         },
     );
-}
-
-#[inline(always)]
-fn add_edge<S: Simd, E: Lane, const W: usize>(
-    simd: S,
-    mut c: ViewMut<'_, E>,
-    unit: E,
-    sums: [[Vector<S, E>; W]; TILE_ROWS],
-) {
-    let lanes = lanes::<S, E>();
-    for (i, sums) in sums.iter().enumerate().take(c.shape().0) {
-        for (entries, sum) in c.row(i).chunks_mut(lanes).zip(sums) {
-            if entries.len() == lanes {
-                store::<S, E>(sum.mul_add(unit, load(simd, entries, 0)), entries, 0);
-            } else {
-                entries
-                    .iter_mut()
-                    .zip(sum.as_slice())
-                    .for_each(|(entry, &term)| *entry += unit * term);
-            }
-        }
-    }
 }

@@ -85,6 +85,7 @@ fn residual_rows<S: Simd, const W: usize>(
         }
         for (j, x) in x.iter().enumerate() {
             let a = vectors::<S, W>(simd, panel.col(j), at);
+            (0..W / 2).for_each(|w| panel.ahead(j).fetch((panel.height() + at) / 2 + w * lanes));
             for w in 0..W {
                 offsets[w] = a[w].abs().mul_add(x.size(), offsets[w]);
             }
@@ -98,7 +99,7 @@ fn residual_rows<S: Simd, const W: usize>(
     }
     for (j, x) in x.iter().enumerate() {
         let a = vectors::<S, W>(simd, panel.col(j), at);
-        // The residual fetches the first half of each run, and the gradient the second.
+        // This fetches the first half of each run, and the bounds or the gradient the second.
         (0..W / 2).for_each(|w| panel.ahead(j).fetch(at / 2 + w * lanes));
         for w in 0..W {
             sums[w].add_product(a[w], splat(simd, -x.high));

@@ -6,6 +6,8 @@ pub const TILE_ROWS: usize = 6;
 pub const PRODUCT_DEPTH: usize = 384;
 /// Bytes of packed B that stay in the second-level cache.
 pub const PACKED_BYTES: usize = 576 << 10;
+/// Operands of up to this many bytes are read where they lie.
+pub const UNPACKED_BYTES: usize = 96 << 10;
 /// Rows of A that are copied together when they are not contiguous.
 pub const PACKED_ROWS: usize = 8 * TILE_ROWS;
 /// Up to this many multiplications, a plain loop is done before a kernel has started.

@@ -3,7 +3,6 @@
 mod display;
 mod operators;
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, RangeBounds};
 
@@ -41,6 +40,14 @@ fn or_panic<T>(result: Result<T>) -> T {
         Ok(value) => value,
         Err(error) => panic!("{error}"),
     }
+}
+
+/// `vec![value; len]` without its call to `calloc`, which takes longer than a small product.
+#[inline]
+fn filled<T: Clone>(value: T, len: usize) -> Vec<T> {
+    let mut data = core::hint::black_box(Vec::with_capacity(len));
+    data.resize(len, value);
+    data
 }
 
 impl<T> Matrix<T> {
@@ -107,7 +114,7 @@ impl<T> Matrix<T> {
     where
         T: Clone + Zero,
     {
-        Self { rows, cols, data: vec![T::zero(); or_panic(checked_len::<T>(rows, cols))] }
+        Self { rows, cols, data: filled(T::zero(), or_panic(checked_len::<T>(rows, cols))) }
     }
 
     /// The n×n identity.
@@ -236,7 +243,12 @@ impl<T> MatrixView<'_, T> {
     /// The matrix of `f` applied to each entry.
     #[inline]
     pub fn map<U>(&self, mut f: impl FnMut(&T) -> U) -> Matrix<U> {
-        Matrix::from_fn(self.nrows(), self.ncols(), |i, j| f(&self[(i, j)]))
+        let (rows, cols) = self.shape();
+        let mut data = Vec::with_capacity(or_panic(checked_len::<U>(rows, cols)));
+        if cols > 0 {
+            (0..rows).for_each(|i| data.extend(self.row_iter(i).map(&mut f)));
+        }
+        Matrix { rows, cols, data }
     }
 }
 
@@ -249,8 +261,9 @@ impl<T: Clone + 'static> MatrixView<'_, T> {
         let data = match (self.as_slice(), self.get(0, 0)) {
             (Some(data), _) => data.to_vec(),
             (None, None) => Vec::new(),
+
             (None, Some(filler)) => {
-                let mut data = vec![filler.clone(); len];
+                let mut data = filled(filler.clone(), len);
                 kernel::copy(*self, ViewMut::new(&mut data, (rows, cols), cols));
                 data
             }

@@ -1,12 +1,11 @@
 //! `+ - * /` and `==`. A mistake in shape panics with both shapes.
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use num_complex::Complex;
 
-use super::{Matrix, or_panic};
+use super::{Matrix, filled, or_panic};
 use crate::kernel::{self, Sign};
 use crate::scalar::Element;
 use crate::view::MatrixView;
@@ -82,7 +81,7 @@ fn times_vector<T: Element>(a: MatrixView<'_, T>, x: &[T]) -> Vec<T> {
     if a.ncols() != x.len() {
         mismatch("multiply", a.shape(), (x.len(), 1));
     }
-    let mut y = vec![T::zero(); a.nrows()];
+    let mut y = filled(T::zero(), a.nrows());
     kernel::add_matvec(&mut y, Sign::Plus, a, x);
     y
 }

@@ -27,8 +27,10 @@ pub type Range<F> = [Option<Doubled<F>>; 2];
 ///
 /// `data` is [R | c] and `constraints` is [C | d], with independent rows. A column within `cutoff`
 /// of the free ones' span stays held, and a gap up to `cancellation` in Cy = d is rounding.
+/// `guess` holds the best values of some independent variables, regardless of their bounds.
 pub fn held_values<F: Real>(
     data: Matrix<Doubled<F>>,
+    guess: &[(usize, Doubled<F>)],
     constraints: Matrix<Doubled<F>>,
     ranges: &[Range<F>],
     (cutoff, cancellation): (f64, f64),
@@ -41,7 +43,17 @@ pub fn held_values<F: Real>(
             .unwrap_or(Doubled::zero())
     };
     let mut y: Vec<_> = ranges.iter().map(nearest_zero).collect();
-    if constraints.nrows() > 0 {
+    let mut free = Vec::new();
+    if constraints.nrows() == 0 {
+        // Most variables end up on the same side of their bounds as they are without them.
+        for &(j, value) in guess {
+            let [lower, upper] = ranges[j];
+            let end =
+                lower.filter(|&lower| value <= lower).or(upper.filter(|&upper| value >= upper));
+            y[j] = end.unwrap_or(value);
+            free.extend(end.is_none().then_some(j));
+        }
+    } else {
         // The same search finds a feasible start, by fitting the constraints.
         y = Search::new(constraints.clone(), y, ranges, Doubled::<F>::roundoff() * NOISE).run()?.y;
         for row in (0..constraints.nrows()).map(|i| constraints.row_slice(i)) {
@@ -52,7 +64,7 @@ pub fn held_values<F: Real>(
         }
     }
     let mut search = Search::new(data, y, ranges, cutoff);
-    search.ties = constraints;
+    (search.ties, search.free) = (constraints, free);
     for i in 0..search.ties.nrows() {
         search.tied.push(0);
         search.tie(i, 0..n);
@@ -105,21 +117,27 @@ impl<'a, F: Real> Search<'a, F> {
 
     fn run(mut self) -> Result<Self> {
         let mut has_moved = true;
+        self.settle();
         for _ in 0..MOST_MOVES * (self.y.len() + 1) {
             let Some(j) = self.release(has_moved) else { return Ok(self) };
             self.free.push(j);
-            self.triangulate();
             let before = self.y[j];
-            while let Some(blocked) = self.advance() {
-                match self.tied.iter().position(|&tied| tied == blocked) {
-                    Some(i) => self.tie(i, self.free.clone()),
-                    None => self.free.retain(|&free| free != blocked),
-                }
-                self.triangulate();
-            }
+            self.settle();
             has_moved = self.y[j] != before;
         }
         Err(Error::NotConverged { method: Method::Auto, instead: Method::PivotedQr })
+    }
+
+    /// Moves to the best fit over the free variables, holding each one that meets its bound.
+    fn settle(&mut self) {
+        self.triangulate();
+        while let Some(blocked) = self.advance() {
+            match self.tied.iter().position(|&tied| tied == blocked) {
+                Some(i) => self.tie(i, self.free.clone()),
+                None => self.free.retain(|&free| free != blocked),
+            }
+            self.triangulate();
+        }
     }
 
     /// The held variable whose release gains most. After a move of zero length it is the first that

@@ -340,8 +340,14 @@ impl<F: Real> Finish<'_, F> {
                 let mut equalities = constrained.echelon.unpermuted();
                 equalities.truncate(constrained.fixed);
                 let data_rows = for_column(&data.echelon.unpermuted(), data.rank());
+                let guess: Vec<_> = data
+                    .basis()
+                    .iter()
+                    .map(|&j| (j, answer.estimate.x[j] / data.units[j]))
+                    .collect();
                 let held = held_values(
                     data_rows,
+                    &guess,
                     for_column(&equalities, constrained.fixed),
                     &ranges,
                     (cutoff, cancellation),

@@ -58,7 +58,7 @@ impl<F> Weighting<'_, F> {
 }
 
 /// Powers of two that the columns of [A | B] are multiplied by, to keep their squares in range.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Shifts(pub Vec<i32>);
 
 impl Shifts {
@@ -238,34 +238,45 @@ impl<'a, F: Real> Design<'a, F> {
 
     /// Writes the rows from `first` on, transposed, as [`Source::load`] does.
     pub fn load(&self, first: usize, mut high: ViewMut<'_, F>, mut low: ViewMut<'_, F>) {
-        let (count, has_low) = (high.shape().1, low.shape().0 > 0);
-        let data = count.min(self.data_rows.saturating_sub(first));
-        let is_plain = self.weighting.rows.is_empty() && data == count && self.shifts.0.is_empty();
-        let is_rounded = !(self.a.has_low() || self.b.is_some_and(|b| b.has_low()));
-        if is_plain || !is_rounded {
+        let count = high.shape().1;
+        let is_plain = self.weighting.rows.is_empty() && self.shifts.0.is_empty();
+        if is_plain && first + count <= self.data_rows {
             low.fill(F::zero());
+            return self.load_data(first, high, low);
         }
+        // A few rows at a time are weighed while they are in the first-level cache.
+        for top in (0..count).step_by(PANEL_GRAIN) {
+            let rows = top..count.min(top + PANEL_GRAIN);
+            self.load_weighed(first + top, high.block(.., rows.clone()), low.block(.., rows));
+        }
+    }
+
+    fn load_data(&self, first: usize, mut high: ViewMut<'_, F>, mut low: ViewMut<'_, F>) {
         for (source, cols) in [(Some(self.a), 0..self.cols), (self.b, self.cols..self.width)] {
-            if let Some(source) = source.filter(|_| data > 0) {
-                let low = low.block(if has_low { cols.clone() } else { 0..0 }, ..data);
-                source.load(first, high.block(cols, ..data), low);
+            if let Some(source) = source.filter(|_| high.shape().1 > 0) {
+                let low = low.block(if low.shape().0 > 0 { cols.clone() } else { 0..0 }, ..);
+                source.load(first, high.block(cols, ..), low);
             }
         }
-        if is_plain {
-            return;
+    }
+
+    fn load_weighed(&self, first: usize, mut high: ViewMut<'_, F>, mut low: ViewMut<'_, F>) {
+        let count = high.shape().1;
+        let data = count.min(self.data_rows.saturating_sub(first));
+        let is_rounded = !(self.a.has_low() || self.b.is_some_and(|b| b.has_low()));
+        if !is_rounded {
+            low.fill(F::zero());
         }
-        high.block(.., data..).fill(F::zero());
-        for i in data..count {
-            high.row(first + i - self.data_rows)[i] = F::one();
-        }
-        let mut weights = vec![F::one(); count];
-        if !self.weighting.rows.is_empty() && data > 0 {
-            weights[..data].copy_from_slice(&self.weighting.rows[first..first + data]);
+        self.load_data(first, high.block(.., ..data), low.block(.., ..data));
+        let mut weights = [F::one(); PANEL_GRAIN];
+        if let Some(given) = self.weighting.rows.get(first..first + data) {
+            weights[..data].copy_from_slice(given);
         }
         if data < count {
-            weights[data..].copy_from_slice(
-                &self.weighting.ridge[first + data - self.data_rows..][..count - data],
-            );
+            high.block(.., data..).fill(F::zero());
+            for (i, j) in (data..count).zip(first + data - self.data_rows..) {
+                (high.row(j)[i], weights[i]) = (F::one(), self.weighting.ridge[j]);
+            }
         }
         vectorized(
             #[inline(always)]
@@ -278,12 +289,12 @@ impl<'a, F: Real> Design<'a, F> {
     #[inline(always)]
     fn weigh(
         &self,
-        mut weights: Vec<F>,
+        mut weights: [F; PANEL_GRAIN],
         mut high: ViewMut<'_, F>,
         mut low: ViewMut<'_, F>,
         is_rounded: bool,
     ) {
-        let mut root_lows = vec![F::zero(); weights.len()];
+        let mut root_lows = [F::zero(); PANEL_GRAIN];
         for (weight, root_low) in weights.iter_mut().zip(&mut root_lows) {
             let root = Doubled::from(*weight).sqrt();
             (*weight, *root_low) = (root.high, root.low);

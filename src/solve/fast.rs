@@ -77,6 +77,8 @@ fn narrow_factor<F: Real>(
     let n = design.cols;
     let (rough, lengths) = match method {
         _ if settings.method != Method::Auto || !settings.refine => return None,
+        // Each right-hand side pays for the extra steps.
+        _ if design.width > n + 1 => return None,
         Method::Lu if n >= NARROW_SQUARE_COLS => {
             let (columns, lengths) = design.in_single_precision(|design| design.columns())?;
             (Rough::lu(columns, &lengths)?, lengths)

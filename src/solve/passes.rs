@@ -243,14 +243,23 @@ impl<F: Real> Design<'_, F> {
             let mut r = Panel::new();
             self.for_each_panel(top..top + firsts.len(), pass, &mut |first, panel| {
                 kernel::residual(&mut r, panel, b, x, None);
-                let outputs = firsts[first - top..].iter_mut().zip(&mut seconds[first - top..]);
-                let b = b.map(|b| panel.col(b));
-                for (i, ((first, second), (&high, &low))) in
-                    outputs.zip(r.col(0).iter().zip(r.low(0))).take(panel.rows()).enumerate()
-                {
-                    (*first, *second) =
-                        keep(b.map_or(F::zero(), |b| b[i]).into(), Doubled { high, low });
-                }
+                let rows = first - top..first - top + panel.rows();
+                let outputs = firsts[rows.clone()].iter_mut().zip(&mut seconds[rows]);
+                // With no b, any column will do in its place.
+                let (has_b, b) = (b.is_some(), b.map_or(r.col(0), |b| panel.col(b)));
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for ((first, second), ((&high, &low), &b)) in
+                            outputs.zip(r.col(0).iter().zip(r.low(0)).zip(b))
+                        {
+                            (*first, *second) = keep(
+                                if has_b { b } else { F::zero() }.into(),
+                                Doubled { high, low },
+                            );
+                        }
+                    },
+                );
             });
         };
         threads::for_each_piece(

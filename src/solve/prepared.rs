@@ -12,7 +12,8 @@ use super::solution::{Projection, Solution};
 use super::source::{Source, assemble};
 use super::sweep::Rows;
 use super::{route, wide};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::input::check_in_range;
 use crate::kernel::length;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, shifted};
@@ -136,14 +137,8 @@ impl<F: Real> Prepared<'_, F> {
                 let (parallel, perpendicular) = self.split(answer, b);
                 let (parallel, perpendicular): (Vec<T>, Vec<T>) =
                     (assemble(parallel), assemble(perpendicular));
-                match parallel
-                    .iter()
-                    .zip(&perpendicular)
-                    .position(|(p, q)| !(p.is_finite() & q.is_finite()))
-                {
-                    Some(index) => Err(Error::OutOfRange { index }),
-                    None => Ok(Projection { parallel, perpendicular, x, rank }),
-                }
+                check_in_range(&parallel, 1).and(check_in_range(&perpendicular, 1))?;
+                Ok(Projection { parallel, perpendicular, x, rank })
             })
         })
     }

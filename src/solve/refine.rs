@@ -20,7 +20,7 @@ use crate::scalar::{Real, convert, epsilon};
 const MOST_STEPS: usize = 64;
 /// A step must shrink the correction by this much, or the factor is too rough.
 const SLOWEST_RATE: f64 = 0.5;
-/// The first step has no measured rate to go by, so the predicted one is distrusted this much.
+/// The first step has no measured rate to go by, so the bound distrusts the predicted one this much.
 const FIRST_STEP_CAUTION: f64 = 16.0;
 /// The estimate of ‖A⁺‖ comes from below, and can fall short by this much.
 pub const NORM_CAUTION: f64 = 3.0;
@@ -46,8 +46,8 @@ pub struct Quality {
     pub rate: f64,
     /// The error that g picks up inside the factor, relative to ‖r‖.
     pub gradient_noise: f64,
-    /// Whether the factor is by elimination on a square A. Its entries may have grown, so `rate`
-    /// is no promise; but ‖r‖ is then the error in Ax, whatever the factor says.
+    /// Whether the factor is by elimination on a square A. It then corrects from r instead of Aᵀr.
+    /// Its entries may have grown, so `rate` is no promise; but ‖r‖ is the error in Ax itself.
     pub is_square: bool,
 }
 
@@ -87,14 +87,6 @@ pub struct Gradient<F> {
     pub r_error: f64,
 }
 
-impl<F: Real> Gradient<F> {
-    /// Overwrites g with the correction δx, and returns ‖Aδx‖.
-    fn correct(&mut self, factor: &dyn Factor<F>, quality: &Quality) -> f64 {
-        let size = factor.correct(&mut self.g);
-        if quality.is_square { convert(self.squares.sqrt()) } else { size }
-    }
-}
-
 /// A least-squares problem, as far as the loop needs one.
 pub trait System<F> {
     /// The lengths of the columns of [A | B].
@@ -102,6 +94,11 @@ pub trait System<F> {
 
     /// The gradient at each trial, from one read of the data.
     fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>>;
+
+    /// The same with b − Ax as g, for a system that has a square A.
+    fn residuals(&self, _trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
+        unreachable!("only rows are factored by elimination")
+    }
 }
 
 /// What has to be accurate.
@@ -137,6 +134,8 @@ pub struct Progress {
     /// The sum of all the corrections still to come.
     left: f64,
     floor: f64,
+    /// How much of `left` is caution.
+    caution: f64,
 }
 
 impl Progress {
@@ -153,12 +152,20 @@ impl Progress {
             rate,
             left: if rate < 1.0 { correction * rate / (1.0 - rate) } else { f64::INFINITY },
             floor,
+            caution: if previous.is_none() { FIRST_STEP_CAUTION } else { 1.0 },
         }
     }
 
+    /// A cautious bound.
     #[inline]
     pub fn fit_error(&self) -> f64 {
         self.left + 2.0 * self.floor
+    }
+
+    /// Whether the predicted error is within what is `allowed`.
+    #[inline]
+    pub fn is_within(&self, allowed: f64) -> bool {
+        self.left / self.caution + 2.0 * self.floor <= allowed
     }
 }
 
@@ -231,14 +238,14 @@ impl<F: Real> Estimate<F> {
         let State::Running(previous) = self.state else {
             unreachable!("only running estimates step")
         };
-        let correction = gradient.correct(factor, quality);
+        let correction = factor.correct(&mut gradient.g);
         let progress = Progress::new(quality, correction, previous, quality.floor(&gradient));
         add_into(&mut self.x, &gradient.g);
         // The correction is at right angles to the new residual.
         self.residual = (gradient.squares - convert(correction * correction)).max(F::zero()).sqrt();
         self.fit_error = progress.fit_error();
         self.error = NORM_CAUTION * quality.inverse_norm * self.fit_error;
-        self.state = if self.fit_error <= allowed(self) {
+        self.state = if progress.is_within(allowed(self)) {
             State::Done
         } else if progress.left <= progress.floor {
             State::AtFloor
@@ -258,7 +265,7 @@ impl<F: Real> Estimate<F> {
         quality: &Quality,
         lengths: &[F],
     ) {
-        let correction = gradient.correct(factor, quality);
+        let correction = factor.correct(&mut gradient.g);
         let rate = NORM_CAUTION * quality.rate;
         let unseen = if quality.is_square {
             correction + quality.floor(&gradient)
@@ -329,7 +336,8 @@ pub fn refine<F: Real>(
         if trials.is_empty() {
             return;
         }
-        let gradients = system.gradients(&trials);
+        let gradients =
+            if quality.is_square { system.residuals(&trials) } else { system.gradients(&trials) };
         let running = estimates.iter_mut().enumerate().filter(|(_, estimate)| is_running(estimate));
         for ((column, estimate), gradient) in running.zip(gradients) {
             if goal.steps == Some(step) {

@@ -49,9 +49,9 @@ impl<F: Real> Rough<F> {
         let lu = Lu::new(a_t)?;
         let start = |column| widened(lu.solve_transposed(b_t.row_slice(column)));
         let starts = (0..b_t.nrows()).map(start).collect();
-        let mut rough = Self::judged::<S>(Box::new(lu), norm, lengths, starts, 1);
-        rough.quality.is_square = true;
-        Some(rough)
+        let quality =
+            Quality::rough::<S>(lengths.len(), norm, inverse_norm(&Twice(&lu), lengths), 1);
+        Some(Self { factor: Box::new(lu), quality: Quality { is_square: true, ..quality }, starts })
     }
 
     /// x = (AᵀA)⁻¹Aᵀb, to the letter. `None` if AᵀA is singular.
@@ -136,12 +136,25 @@ impl<S: Real, F: Real> Factor<F> for Triangle<S> {
     }
 }
 
-/// It holds Aᵀ, so (AᵀA)⁻¹ is its inverse, and then the transpose of that.
+/// It holds Aᵀ. Its g is the residual itself, so that δx = A⁻¹g.
 impl<S: Real, F: Real> Factor<F> for Lu<S> {
     fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
+        in_type(g, |r| {
+            let size = length(r);
+            *r = self.solve_transposed(r);
+            size
+        })
+    }
+}
+
+/// (AᵀA)⁻¹ = A⁻¹A⁻ᵀ, for the estimate of κ.
+struct Twice<'a, S>(&'a Lu<S>);
+
+impl<S: Real, F: Real> Factor<F> for Twice<'_, S> {
+    fn correct(&self, g: &mut [Doubled<F>]) -> f64 {
         in_type(g, |v| {
-            let r = self.solve(v);
-            *v = self.solve_transposed(&r);
+            let r = self.0.solve(v);
+            *v = self.0.solve_transposed(&r);
             length(&r)
         })
     }

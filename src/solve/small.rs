@@ -156,9 +156,9 @@ fn solve_padded<const N: usize>(
         x = core::array::from_fn(|j| x[j] + step[j].into());
         let floor = quality.inverse_norm * measured.g_error + measured.r_error;
         let size = sizes(&x)[..n].iter().fold(0.0, |size, &y| if y > size { y } else { size });
-        if Progress::new(&quality, correction, previous, floor).fit_error() * quality.inverse_norm
-            <= share_allowed(epsilon) * size
-        {
+        let error =
+            Progress::new(&quality, correction, previous, floor).fit_error() * quality.inverse_norm;
+        if error <= share_allowed(epsilon) * size {
             let residual = (measured.squares - correction * correction).max(0.0).sqrt();
             return Some(Found {
                 x: x[..n].iter().map(|x| x.high).collect(),

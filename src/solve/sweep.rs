@@ -7,7 +7,7 @@ use num_traits::Float;
 
 use super::design::{Design, Parts, Pass};
 use super::refine::{DOUBLED_GRADIENT_NOISE, Gradient, System, Trial, scaled_sizes};
-use crate::kernel::{self, Doubled, Panel, Precision, Tripled, has_doubled_precision};
+use crate::kernel::{self, Doubled, Panel, Precision, Tripled, dot, has_doubled_precision};
 use crate::scalar::{Real, convert};
 
 /// The error of Aᵀr at [`Precision::Tripled`], in units of ε²‖r‖.
@@ -102,5 +102,22 @@ impl<F: Real> System<F> for Rows<'_, F> {
             }
         };
         trials.iter().zip(sums.chunks_exact(n + 1)).map(finish).collect()
+    }
+
+    fn residuals(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
+        let shape = (self.design.rows(), self.design.cols);
+        let (_, r_noise) = sweep_noise::<F>(shape, Precision::Tripled, self.design.has_low());
+        let residual = |trial: &Trial<'_, F>| {
+            let (r, _) =
+                self.design.residuals(self.b_column(trial), trial.x, |_, r| (r.high, r.low));
+            let (squares, r_error) = (dot(&r, &r), r_noise * self.magnitude(trial));
+            Gradient {
+                g: r.into_iter().map(Doubled::from).collect(),
+                squares,
+                g_error: 0.0,
+                r_error,
+            }
+        };
+        trials.iter().map(residual).collect()
     }
 }

@@ -232,6 +232,6 @@ fn estimates<F: Real>(
 fn is_accurate<F: Real>(estimate: &Estimate<F>, lengths: &[F], settings: &Settings) -> bool {
     let can_do_better = settings.method == Method::Auto
         && settings.refine
-        && estimate.error > settings.epsilon * estimate.size(lengths);
+        && estimate.error > 4.0 * settings.epsilon * estimate.size(lengths);
     estimate.state != State::Stalled && !can_do_better
 }

@@ -11,7 +11,7 @@ use num_traits::Zero;
 use crate::error::{Error, Result, check_shape};
 use crate::input::check_finite;
 use crate::kernel::tuning::PANEL_MIN_ROWS;
-use crate::kernel::{Doubled, Footprint, add_multiple, vectorized};
+use crate::kernel::{Doubled, Footprint, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts};
 use crate::solve::design::{Design, Shifts};
@@ -138,13 +138,19 @@ impl<F: Real> Summary<F> {
         if self.gram.nrows() == 0 {
             self.gram = Matrix::zeros(record.len(), record.len());
         }
-        let row: Vec<_> = entries.iter().map(value).chain([F::one()]).map(Doubled::from).collect();
         let weight = value(&weight[0]);
         vectorized(
             #[inline(always)]
             || {
-                for (i, &entry) in row.iter().enumerate() {
-                    add_multiple(&mut self.gram.row_mut(i)[i..], entry * weight.into(), &row[i..]);
+                for i in 0..record.len() {
+                    let factor = Doubled::from(entries.get(i).map_or(F::one(), value))
+                        .loose_product(weight.into());
+                    let (with_one, sums) =
+                        self.gram.row_mut(i)[i..].split_last_mut().expect("the ones are a column");
+                    for (sum, entry) in sums.iter_mut().zip(&entries[i..]) {
+                        *sum = *sum + factor.loose_product(value(entry).into());
+                    }
+                    *with_one = *with_one + factor;
                 }
             },
         );
@@ -192,7 +198,7 @@ impl<F: Real> Summary<F> {
         let entry = |i, j| {
             if j < i { Doubled::zero() } else { self.gram[(i, j)].shifted(change(i) + change(j)) }
         };
-        (*shifts != self.shifts).then(|| Matrix::from_fn(n, n, entry))
+        shifts.0.iter().ne(&self.shifts.0).then(|| Matrix::from_fn(n, n, entry))
     }
 }
 
@@ -244,15 +250,15 @@ pub fn push_record<T: Scalar>(
     weight: T::Real,
 ) -> Result<()> {
     check_shape("row", row.shape(), (cols, 1))?;
-    let entries = || row.t().row_iter(0).copied();
-    if let Some(col) = entries().position(|entry| !entry.is_finite()) {
-        return Err(Error::NotFinite { argument: "row", row: 0, col });
-    }
     if !y.is_finite() {
         return Err(Error::NotFinite { argument: "y", row: 0, col: 0 });
     }
     check_non_negative("weight", None, weight)?;
-    records.extend(entries());
+    check_finite("row", row.t())?;
+    match row.t().as_slice() {
+        Some(entries) => records.extend_from_slice(entries),
+        None => records.extend(row.t().row_iter(0)),
+    }
     records.extend([y, from_parts(weight, Zero::zero())]);
     Ok(())
 }

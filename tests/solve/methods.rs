@@ -8,7 +8,11 @@ use crate::common::{
     assert_projected, assert_solved, assert_useful, for_each_layout, for_each_scalar,
 };
 
-for_each_scalar!(every_method_refines_to_the_last_digit, pivoted_qr_takes_any_shape_and_rank);
+for_each_scalar!(
+    elimination_solves_square_problems,
+    every_method_refines_to_the_last_digit,
+    pivoted_qr_takes_any_shape_and_rank
+);
 
 const NEED_FULL_RANK: [Method; 3] = [Method::GaussJordan, Method::Cholesky, Method::Qr];
 
@@ -60,6 +64,65 @@ fn qr_goes_where_the_normal_equations_cannot() {
             14.0,
             &problem.name,
         );
+    }
+}
+
+fn elimination_solves_square_problems<T: Field>() {
+    let mut random = Random::new(9);
+    for n in [1, 2, 15, 17, 33] {
+        let problem = random.problem::<T>((n, n), if T::SINGLE { 1e3 } else { 1e7 }, 0.0);
+        let problem = random.in_units(problem, 20);
+        let solution = solve(&problem, Method::Lu, true).expect(&problem.name);
+        assert_solved(&solution, &problem.truth(), T::DIGITS, &problem.name);
+    }
+}
+
+/// Whole numbers make b = Ax exact, so x is known without an oracle.
+#[test]
+fn large_problems_start_in_single_precision_and_end_on_the_last_digit() {
+    let mut random = Random::new(10);
+    for (m, n, method) in
+        [(130, 130, Method::Lu), (401, 401, Method::Lu), (333, 290, Method::Cholesky)]
+    {
+        let a = random.integers::<f64>(m, n);
+        let x: Vec<f64> = (0..n).map(|j| (j % 7 + 1) as f64).collect();
+        let b: Vec<f64> =
+            a.rows().map(|row| row.iter().zip(&x).map(|(a, x)| a * x).sum()).collect();
+        for_each_layout(&a, |a, layout| {
+            let once = least_squares(a, &b).unwrap();
+            let later = LeastSquares::new(a).factor().unwrap().solve(&b).unwrap();
+            assert_eq!((once.method, once.rank), (method, n), "{m}×{n}, {layout}");
+            assert_eq!((&once.x, &later.x), (&x, &x), "{m}×{n}, {layout}");
+        });
+    }
+}
+
+/// Elimination with row pivoting doubles the last column of Wilkinson's matrix at every step.
+#[test]
+fn growth_in_elimination_costs_no_digits() {
+    for n in [20, 40, 70] {
+        let wilkinson = leastsq::Matrix::from_fn(n, n, |i, j| match j {
+            _ if j == i || j == n - 1 => 1.0,
+            _ if j < i => -1.0,
+            _ => 0.0,
+        });
+        for a in [wilkinson.transpose(), wilkinson] {
+            let problem = Problem::new(a, Random::new(11).vector::<f64>(n));
+            let solution = least_squares(&problem.a, &problem.b).unwrap();
+            assert_solved(&solution, &problem.truth(), 15.0, &format!("n = {n}"));
+        }
+    }
+}
+
+#[test]
+fn elimination_refuses_what_is_not_square_and_regular() {
+    let mut random = Random::new(12);
+    for problem in [
+        random.problem((9, 4), 10.0, 1.0),
+        random.problem((4, 9), 10.0, 0.0),
+        random.deficient((6, 6), 4),
+    ] {
+        assert_hands_on(&problem, Method::Lu);
     }
 }
 

@@ -53,7 +53,7 @@ fn trial<T: Field>(seed: u64) {
     let (truth, full) = (problem.truth(), problem.a.nrows().min(problem.a.ncols()));
     let other = (random.pick(&METHODS), random.pick(&[true, false]));
     let square = (problem.a.nrows() == problem.a.ncols()).then_some((Method::Lu, other.1));
-for (method, refine) in [(Method::Auto, true), other].into_iter().chain(square) {
+    for (method, refine) in [(Method::Auto, true), other].into_iter().chain(square) {
         let what = format!("seed {seed}, {}, {method}, refine({refine})", problem.name);
         match LeastSquares::new(&problem.a).method(method).refine(refine).solve(&problem.b) {
             Ok(solution) if solution.rank == full => assert_honest(&solution, &truth, &what),
