@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::input::{AsMatrix, AsVector, all_finite, check, check_finite};
 use crate::kernel::{Part, Sign, add_multiple, add_product, length, sum_of, vectorized};
 use crate::matrix::Matrix;
-use crate::scalar::{Scalar, convert, epsilon, from_parts, scaled};
+use crate::scalar::{Scalar, convert, epsilon, from_parts, is_complex, scaled};
 use crate::view::{MatrixView, ViewMut};
 
 /// Columns that are reflected one by one.
@@ -162,6 +162,14 @@ fn make_reflection<T: Scalar>(x: &mut [T]) -> T {
     let shrink = (root * norm).recip();
     x.iter_mut().for_each(|entry| *entry = scaled(*entry, shrink));
     x[0] = scaled(phase, root);
+    if is_complex::<T>() {
+        // The phase adds roundings of its own, so one Newton step brings ‖u‖² back to 2.
+        let (re, im, two) = (x[0].re(), x[0].im(), T::Real::one() + T::Real::one());
+        let rest = sum_of(&x[1..], &x[1..], |u, _| (u * u.conj()).re());
+        let (larger, smaller) = (Float::max(re.abs(), im.abs()), Float::min(re.abs(), im.abs()));
+        let excess = Float::mul_add(smaller, smaller, Float::mul_add(larger, larger, -two) + rest);
+        x[0] = x[0] - scaled(x[0], excess / (two * root * root));
+    }
     -scaled(phase, norm)
 }
 
