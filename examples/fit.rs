@@ -13,7 +13,10 @@ fn main() -> Result<(), leastsq::Error> {
     println!("{fit}\n");
 
     let solution = fit.solution();
-    println!("Condition number {:.0}, error at most {:.1e}", solution.condition, solution.error_bound);
+    println!(
+        "Condition number {:.0}, error at most {:.1e}",
+        solution.condition, solution.error_bound
+    );
 
     let parts = project(&a, &metres)?;
     println!("b∥ = {:.3?}", parts.parallel);

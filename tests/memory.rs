@@ -119,6 +119,18 @@ fn nor_does_any_option() {
 }
 
 #[test]
+fn a_wide_ridge_needs_no_square_of_its_columns() {
+    let _turn = take_turn();
+    let (m, n) = (20, 8_000);
+    let mut random = Random::new(3);
+    let (a, b) = (random.matrix::<f64>(m, n), random.vector::<f64>(m));
+    let weights = random.weights(m);
+    let lambdas: Vec<f64> = (0..n).map(|j| (j % 1000) as f64).collect();
+    let problem = LeastSquares::new(&a).weights(&weights).ridge_per_column(&lambdas);
+    assert_within(4 * m * n * size_of::<f64>(), "a wide ridge", || problem.solve(&b).unwrap());
+}
+
+#[test]
 fn a_hopeless_degree_is_refused_before_anything_is_allocated_for_it() {
     let _turn = take_turn();
     let t: Vec<f64> = (0..5000).map(|i| f64::from(i % 10)).collect();

@@ -5,15 +5,22 @@ use alloc::vec::Vec;
 
 use num_traits::Zero;
 
-use crate::kernel::{Doubled, add_multiple, dot, vectorized};
+use crate::kernel::{Doubled, sum_of, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, exponent, power_of_two};
+
+/// What is left of equal columns shrinks by ε² at each step. Below this, it would overflow as a pivot.
+const SHORTEST: f64 = f64::MIN_POSITIVE / f64::EPSILON;
 
 /// y += αx, compiled once for all its callers.
 pub fn add_row<F: Real>(y: &mut [Doubled<F>], alpha: Doubled<F>, x: &[Doubled<F>]) {
     vectorized(
         #[inline(always)]
-        || add_multiple(y, alpha, x),
+        || {
+            for (y, &x) in y.iter_mut().zip(x) {
+                *y = *y + alpha.loose_product(x);
+            }
+        },
     );
 }
 
@@ -33,7 +40,7 @@ pub fn scale_row<F: Real>(x: &mut [Doubled<F>], alpha: Doubled<F>) {
 pub fn dot_rows<F: Real>(x: &[Doubled<F>], y: &[Doubled<F>]) -> Doubled<F> {
     vectorized(
         #[inline(always)]
-        || dot(x, y),
+        || sum_of(x, y, Doubled::loose_product),
     )
 }
 
@@ -105,7 +112,7 @@ impl<F: Real> Echelon<F> {
         while self.rank < end.min(candidates) {
             let k = self.rank;
             let (longest, length) = self.longest_column(end, candidates);
-            if length <= cutoff || length.is_nan() {
+            if length <= cutoff.max(SHORTEST) || length.is_nan() {
                 break;
             }
             self.swap_cols(k, longest);

@@ -6,6 +6,7 @@
 use core::any::Any;
 
 use fearless_simd::Level;
+use num_complex::Complex;
 
 use super::doubled::{Doubled, Tripled};
 use super::panel::Panel;
@@ -13,28 +14,25 @@ use super::product::{Part, Sign};
 use super::simd::{Lane, level};
 use super::sweep::Precision;
 use super::tuning::TINY_WORK;
-use super::{copy as copying, gram, matvec, plain, product, sweep};
+use super::{complex, copy as copying, gram, matvec, plain, product, sweep};
 use crate::scalar::{Element, Real, convert};
 use crate::view::{MatrixView, ViewMut};
 
+type Product<T> = fn(Level, ViewMut<'_, T>, Part, Sign, MatrixView<'_, T>, MatrixView<'_, T>);
 type Conversion<A, B> = fn(Level, MatrixView<'_, A>, ViewMut<'_, B>);
 
 /// The kernels for both `f32` and `f64`.
 #[expect(clippy::type_complexity, reason = "the fields are the kernels' signatures")]
 struct Kernels<T> {
     copy: Conversion<T, T>,
-    product: fn(Level, ViewMut<'_, T>, Part, Sign, MatrixView<'_, T>, MatrixView<'_, T>),
+
     matvec: fn(Level, &mut [T], Sign, MatrixView<'_, T>, &[T]),
     gram: fn(Level, ViewMut<'_, T>, usize, &Panel<T>),
 }
 
 impl<E: Lane> Kernels<E> {
-    const TUNED: Self = Self {
-        copy: copying::copy,
-        product: product::add_product,
-        matvec: matvec::add_matvec,
-        gram: gram::add_gram,
-    };
+    const TUNED: Self =
+        Self { copy: copying::copy, matvec: matvec::add_matvec, gram: gram::add_gram };
 }
 
 /// The kernels in doubled precision, which only `f64` needs: `f32` problems are solved in `f64`.
@@ -52,6 +50,10 @@ static DOUBLED: DoubledKernels<f64> = DoubledKernels {
     residual: sweep::residual,
     gradient: sweep::add_gradient,
 };
+static F32_PRODUCT: Product<f32> = product::add_product;
+static F64_PRODUCT: Product<f64> = product::add_product;
+static C32_PRODUCT: Product<Complex<f32>> = complex::add_product;
+static C64_PRODUCT: Product<Complex<f64>> = complex::add_product;
 static WIDEN: Conversion<f32, f64> = copying::copy;
 static NARROW: Conversion<f64, f32> = copying::copy;
 
@@ -62,7 +64,9 @@ fn find<K: Any>() -> Option<&'static K> {
     fn cast<K: Any>(table: &'static impl Any) -> Option<&'static K> {
         (table as &dyn Any).downcast_ref()
     }
-    cast(&F64).or(cast(&F32)).or(cast(&DOUBLED)).or(cast(&WIDEN)).or(cast(&NARROW))
+    let real_product = cast(&F64_PRODUCT).or(cast(&F32_PRODUCT));
+    let product = real_product.or(cast(&C64_PRODUCT)).or(cast(&C32_PRODUCT));
+    cast(&F64).or(cast(&F32)).or(cast(&DOUBLED)).or(cast(&WIDEN)).or(cast(&NARROW)).or(product)
 }
 
 /// `to` = `from`.
@@ -96,9 +100,9 @@ pub fn add_product<T: Element>(
     b: MatrixView<'_, T>,
 ) {
     assert!(c.shape() == (a.nrows(), b.ncols()) && a.ncols() == b.nrows());
-    match find::<Kernels<T>>() {
-        Some(kernels) if a.nrows() * a.ncols() * b.ncols() > 2 * TINY_WORK => {
-            (kernels.product)(level(), c, part, sign, a, b)
+    match find::<Product<T>>() {
+        Some(kernel) if a.nrows() * a.ncols() * b.ncols() > 2 * TINY_WORK => {
+            kernel(level(), c, part, sign, a, b)
         }
         _ => plain::add_product(c, part, sign, a, b),
     }

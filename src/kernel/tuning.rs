@@ -26,6 +26,8 @@ pub const PANEL_GRAIN: usize = 64;
 pub const PANEL_MAX_ROWS: usize = 1024;
 /// A matrix of up to this many entries is packed once, and kept for every pass.
 pub const RESIDENT_ENTRIES: usize = 32 << 10;
+/// Bytes of a column, so that the few that a Gram tile reuses stay in the first-level cache.
+pub const GRAM_COLUMN_BYTES: usize = 4 << 10;
 /// Bytes of a panel that a Gram matrix reuses from the second-level cache.
 pub const GRAM_STRIP_BYTES: usize = 384 << 10;
 

@@ -127,7 +127,7 @@ impl<F: Real> Model<F> {
                 sum.size() <= self.cancellation * terms
             });
         let error = if is_determined {
-            self.sigma * bilinear(self.spread(), &c, &c).high.max(F::zero()).sqrt()
+            self.sigma * quadratic_form(self.spread(), &c).high.max(F::zero()).sqrt()
         } else {
             F::nan()
         };
@@ -135,9 +135,9 @@ impl<F: Real> Model<F> {
     }
 }
 
-/// uᵀMv.
-pub fn bilinear<F: Real>(m: &Matrix<Doubled<F>>, u: &[Doubled<F>], v: &[Doubled<F>]) -> Doubled<F> {
-    let mut row = alloc::vec![Doubled::zero(); v.len()];
-    u.iter().enumerate().for_each(|(i, &u_i)| add_row(&mut row, u_i, m.row_slice(i)));
-    dot_rows(&row, v)
+/// cᵀMc.
+fn quadratic_form<F: Real>(m: &Matrix<Doubled<F>>, c: &[Doubled<F>]) -> Doubled<F> {
+    let mut row = alloc::vec![Doubled::zero(); c.len()];
+    c.iter().enumerate().for_each(|(i, &c_i)| add_row(&mut row, c_i, m.row_slice(i)));
+    dot_rows(&row, c)
 }

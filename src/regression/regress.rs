@@ -2,14 +2,17 @@
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
 
-use super::model::{Baseline, Model, bilinear};
+use num_traits::Zero;
+
+use super::model::{Baseline, Model};
 use super::statistics::{Lazy, Statistics};
 use super::summary::extends;
 use crate::error::{Error, Method, Result};
 use crate::input::AsVector;
-use crate::kernel::has_doubled_precision;
+use crate::kernel::{self, Doubled, Panel, has_doubled_precision, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, shifted};
 use crate::solve::design::{Design, Parts, Pass, Shifts, Weighting};
@@ -198,24 +201,28 @@ impl<T: Real, F: Real> PerRow<T> for Fit<'_, T, F> {
             .map(|(whitener, a)| whitener.weigh(&**a).expect("A has been checked"));
         let weighting = Weighting { rows: &prepared.problem.weights, ridge: &[] };
         let design = Design::new(prepared.a(), None, weighting, Shifts::clone(shifts));
-        let mut leverage = Vec::with_capacity(design.rows());
-        design.for_each_panel(
-            0..design.rows(),
-            Pass::streaming(Parts::Exact, 0),
-            &mut |first, panel| {
-                for i in 0..panel.rows() {
-                    let row: Vec<_> = (0..panel.cols()).map(|j| panel.entry(i, j)).collect();
-                    let other: Option<Vec<_>> = weighed.as_ref().map(|weighed| {
-                        (0..row.len())
-                            .map(|j| weighed[(first + i, j)].shifted(shifts.of(j)))
-                            .collect()
-                    });
-                    leverage.push(convert(
-                        bilinear(inverse, &row, other.as_ref().unwrap_or(&row)).high,
-                    ));
-                }
-            },
-        );
+        let (mut leverage, mut products) = (Vec::with_capacity(design.rows()), Panel::new());
+        let add_panel = &mut |first: usize, panel: &Panel<F>| {
+            let mut sums = vec![Doubled::zero(); panel.rows()];
+            for j in 0..panel.cols() {
+                // With no b, the residual is minus the product with x.
+                kernel::residual(&mut products, panel, None, inverse.row_slice(j), None);
+                let entry = |i: usize| match &weighed {
+                    Some(weighed) => weighed[(first + i, j)].shifted(shifts.of(j)),
+                    None => panel.entry(i, j),
+                };
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (i, sum) in sums.iter_mut().enumerate() {
+                            *sum = *sum - products.entry(i, 0).loose_product(entry(i));
+                        }
+                    },
+                );
+            }
+            leverage.extend(sums.into_iter().map(|sum| convert::<F, T>(sum.high)));
+        };
+        design.for_each_panel(0..design.rows(), Pass::streaming(Parts::Exact, 0), add_panel);
         leverage
     }
 }

@@ -271,9 +271,9 @@ impl<F: Real> Finish<'_, F> {
     ) -> bool {
         let goal = self.problem.settings.goal(self.aim);
         let (n, lengths) = (reduced.cols(), self.rows.lengths);
-        for (column, &b_square) in
-            self.b_squares.iter().enumerate().take(estimates.len()).skip(first)
-        {
+        // AᵀA is not enough where constraints bring back a column that it has dropped.
+        let b_squares = if data.rank() < n && reduced.fixed > 0 { &[] } else { self.b_squares };
+        for (column, &b_square) in b_squares.iter().enumerate().take(estimates.len()).skip(first) {
             let (estimate, b_length) = (&mut estimates[column], lengths[n + column]);
             let Some(residual) = data.residual(&estimate.x, column, b_square) else { continue };
             estimate.residual = residual;

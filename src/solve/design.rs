@@ -9,11 +9,11 @@ use core::ops::Range;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::kernel::tuning::{
-    PANEL_ENTRIES, PANEL_GRAIN, PANEL_MAX_ROWS, PANEL_MIN_ROWS, READ_WORK, RESIDENT_ENTRIES,
-    STREAMING_ENTRIES,
+    GRAM_COLUMN_BYTES, PANEL_ENTRIES, PANEL_GRAIN, PANEL_MAX_ROWS, PANEL_MIN_ROWS, READ_WORK,
+    RESIDENT_ENTRIES, STREAMING_ENTRIES,
 };
 use crate::kernel::{Doubled, Panel, largest, threads, vectorized};
-use crate::scalar::{Real, convert, exponent, is_moderate, power_of_two};
+use crate::scalar::{Real, convert, exponent, is_moderate, power_of_two, shifted};
 use crate::view::ViewMut;
 
 /// Which parts of the entries a pass needs.
@@ -143,6 +143,26 @@ impl<'a, F: Real> Design<'a, F> {
         Self::new(self.a, None, self.weighting, self.shifts.clone())
     }
 
+    /// The same rows without the ridge's, which are too sparse to be worth reading.
+    pub fn without_ridge(&self) -> Self {
+        Self::new(self.a, self.b, Weighting { ridge: &[], ..self.weighting }, self.shifts.clone())
+    }
+
+    pub fn is_resident(&self) -> bool {
+        self.resident.is_some()
+    }
+
+    pub fn has_ridge(&self) -> bool {
+        !self.weighting.ridge.is_empty()
+    }
+
+    /// The square of each ridge row's one entry.
+    pub fn penalties(&self) -> impl Iterator<Item = Doubled<F>> {
+        let penalty =
+            |(j, &lambda): (usize, &F)| Doubled::from(lambda).shifted(2 * self.shifts.of(j));
+        self.weighting.ridge.iter().enumerate().map(penalty)
+    }
+
     pub fn rows(&self) -> usize {
         self.data_rows + self.weighting.ridge.len()
     }
@@ -171,7 +191,7 @@ impl<'a, F: Real> Design<'a, F> {
         }
         let width = self.width.max(1);
         let least = if pass.is_pairwise {
-            (2 * self.cols).max(PANEL_MIN_ROWS)
+            (2 * self.cols).min(GRAM_COLUMN_BYTES / size_of::<F>()).max(PANEL_MIN_ROWS)
         } else {
             (STREAMING_ENTRIES / width).clamp(PANEL_GRAIN, PANEL_MIN_ROWS)
         };
@@ -330,7 +350,7 @@ impl<'a, F: Real> Design<'a, F> {
     pub fn bring_into_range(&mut self, first: usize) -> Result<bool> {
         self.a.check_finite()?;
         self.b.map_or(Ok(()), |b| b.check_finite())?;
-        let sizes = self.fold(
+        let mut sizes = self.without_ridge().fold(
             Pass::streaming(Parts::Rounded, 0),
             || vec![F::zero(); self.width],
             |sizes, panel| {
@@ -345,6 +365,9 @@ impl<'a, F: Real> Design<'a, F> {
             },
             |left, right| left.into_iter().zip(right).map(|(a, b)| a.max(b)).collect(),
         );
+        for (j, (size, lambda)) in sizes.iter_mut().zip(self.weighting.ridge).enumerate() {
+            *size = size.max(shifted(lambda.sqrt(), self.shifts.of(j)));
+        }
         if let Some(index) = sizes.iter().position(|size| !size.is_finite()) {
             return Err(Error::OutOfRange { index });
         }

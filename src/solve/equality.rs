@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use num_traits::Zero;
 
 use super::design::Shifts;
-use super::reduced::Reduced;
+use super::reduced::{Noise, Reduced};
 use crate::error::{Error, Result};
 use crate::factor::pivoted::{Echelon, add_row, scale_row};
 use crate::kernel::Doubled;
@@ -48,9 +48,14 @@ impl<F: Real> Reduced<F> {
         let mut terms = constraints.map(|entry| entry.size());
         let mut echelon = Echelon::new(constraints, n);
         let count = echelon.rows.nrows();
-        let mut data = self.echelon.unpermuted();
-        data.truncate(self.rank());
-        echelon.rows.append(data);
+        // A constraint may settle a dependency, and then what the rank rule cut off counts again.
+        echelon.rows.append(self.echelon.unpermuted());
+        let noise = match self.noise {
+            Noise::Gram(noise) => {
+                Noise::Gram(noise + self.remainders.iter().map(|r| r * r).sum::<f64>())
+            }
+            orthogonal => orthogonal,
+        };
 
         for i in 0..count {
             let k = echelon.rank;
@@ -95,7 +100,7 @@ impl<F: Real> Reduced<F> {
             echelon,
             fixed,
             units: self.units.clone(),
-            noise: self.noise,
+            noise,
         })
     }
 }

@@ -56,6 +56,11 @@ pub fn factor<F: Real>(
             let (columns, lengths) = design.in_range(0, Design::columns)?;
             (Rough::lu(columns, &lengths), lengths)
         }
+        Method::Cholesky if design.has_ridge() && n > 2 * design.data_rows => {
+            let (columns, lengths) = design.in_range(0, Design::columns)?;
+            let roots: Vec<F> = design.penalties().map(|lambda| lambda.high.sqrt()).collect();
+            (Rough::wide_ridge(columns, &roots, &lengths), lengths)
+        }
         Method::GaussJordan => {
             let (gram, lengths) = design.in_range(0, Design::gram)?;
             (Rough::gauss_jordan(&gram, &lengths), lengths)

@@ -13,6 +13,7 @@ pub(crate) mod reduced;
 pub(crate) mod refine;
 pub(crate) mod rough;
 mod sweep;
+mod wide_ridge;
 
 // Rank, constraints and correlated errors.
 mod bounds;
@@ -35,7 +36,6 @@ mod wide;
 pub(crate) mod options;
 pub(crate) mod prepared;
 mod pseudo_inverse;
-
 pub(crate) mod verbs;
 
 pub use options::LeastSquares;

@@ -12,7 +12,8 @@ use super::passes::unit;
 use super::reduced::{Noise, Reduced};
 use super::refine::{Estimate, NORM_CAUTION, Quality, scaled_sizes};
 use crate::factor::pivoted::{Echelon, add_row, dot_rows, rough_length, scale_row};
-use crate::kernel::Doubled;
+use crate::factor::triangular;
+use crate::kernel::{Doubled, length};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, exponent};
 use crate::view::MatrixView;
@@ -48,8 +49,9 @@ impl<F: Real> Dependencies<F> {
         let mut coefficients = echelon.rows.block(..rank, rank..n).to_matrix();
         echelon.solve_many(&mut coefficients);
         let mut inverse = Matrix::identity(rank);
-        echelon.solve_many(&mut inverse);
-        let sensitivities = (0..rank).map(|i| rough_length(inverse.row_slice(i))).collect();
+        let rounded = echelon.rows.block(..rank, ..rank).map(|entry| entry.high);
+        triangular::solve_many(rounded.view(), inverse.view_mut());
+        let sensitivities = (0..rank).map(|i| convert(length(inverse.row_slice(i)))).collect();
         let gap_and_noise = |(column, &remainder): (MatrixView<'_, _>, &f64)| {
             let size = 1.0 + rough_length(column.iter());
             let (unseen, noise) = match reduced.noise {
@@ -175,7 +177,8 @@ impl<F: Real> NullSpace<F> {
         while !core::mem::replace(&mut is_settled, true) {
             for i in 0..rows {
                 let size = |k: &usize| exponent(self.v[(i, *k)].high) + self.user_shift(i, *k);
-                let largest = (0..cols).filter(|&k| !self.v[(i, k)].is_zero()).max_by_key(size);
+                let largest =
+                    (0..cols).filter(|&k| self.v[(i, k)].high.is_normal()).max_by_key(size);
                 let Some(k) = largest.filter(|k| size(k) >= EXCHANGE_EXPONENT) else { continue };
                 is_settled = false;
                 core::mem::swap(&mut self.basis[i], &mut self.rest[k]);

@@ -156,11 +156,11 @@ impl<F: Real> Design<'_, F> {
         )
     }
 
-    /// Aᵀ and Bᵀ whole, and the lengths of the columns.
+    /// Aᵀ and Bᵀ whole, without the ridge rows, and the lengths of the columns with them.
     pub fn columns(&self) -> ([Matrix<F>; 2], Vec<F>) {
-        let (mut a_t, height) = (Matrix::zeros(self.width, self.rows()), self.rows());
+        let (mut a_t, height) = (Matrix::zeros(self.width, self.data_rows), self.data_rows);
         self.load(0, a_t.view_mut(), ViewMut::new(&mut [], (0, height), height));
-        let squares = vectorized(
+        let mut squares = vectorized(
             #[inline(always)]
             || {
                 let mut squares = vec![F::zero(); self.width];
@@ -170,6 +170,10 @@ impl<F: Real> Design<'_, F> {
                 squares
             },
         );
+        squares
+            .iter_mut()
+            .zip(self.penalties())
+            .for_each(|(sum, lambda)| *sum = *sum + lambda.high);
         let b_t = a_t.block(self.cols.., ..).to_matrix();
         a_t.truncate(self.cols);
         ([a_t, b_t], roots(squares))

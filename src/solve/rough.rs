@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::refine::{Factor, Quality, inverse_norm};
+use super::wide_ridge::WideRidge;
 use crate::factor::lu::Lu;
 use crate::factor::{cholesky, triangular};
 use crate::kernel::{Doubled, dot, length, sum_of, vectorized};
@@ -52,6 +53,22 @@ impl<F: Real> Rough<F> {
         let quality =
             Quality::rough::<S>(lengths.len(), norm, inverse_norm(&Twice(&lu), lengths), 1);
         Some(Self { factor: Box::new(lu), quality: Quality { is_square: true, ..quality }, starts })
+    }
+
+    /// For a wide A with a ridge, from Aᵀ, Bᵀ and the roots of Λ.
+    pub fn wide_ridge([a_t, b_t]: [Matrix<F>; 2], roots: &[F], lengths: &[F]) -> Option<Self> {
+        let (n, a_t_b) = (a_t.nrows(), &b_t * a_t.t());
+        let norm = estimate_norm(&a_t, &lengths[..n]).max(1.0);
+        let factor = WideRidge::new(a_t, roots)?;
+        let start = |column| {
+            let mut x = widened(a_t_b.row_slice(column).to_vec());
+            factor.correct(&mut x);
+            x
+        };
+        let (starts, cancellation) = ((0..b_t.nrows()).map(start).collect(), factor.cancellation());
+        let mut rough = Self::judged::<F>(Box::new(factor), norm, &lengths[..n], starts, 2);
+        rough.quality.rate += Quality::rough::<F>(b_t.ncols(), norm, cancellation, 2).rate;
+        Some(rough)
     }
 
     /// x = (AᵀA)⁻¹Aᵀb, to the letter. `None` if AᵀA is singular.

@@ -79,7 +79,10 @@ impl<F: Real> System<F> for Rows<'_, F> {
                 sums[n].add(squares);
             }
         };
-        let (sums, _) = self.design.fold(
+        // A design that is kept packed has its ridge rows at hand already.
+        let data = (self.design.has_ridge() && !self.design.is_resident())
+            .then(|| self.design.without_ridge());
+        let (mut sums, _) = data.as_ref().unwrap_or(self.design).fold(
             Pass::streaming(Parts::Exact, 5 * trials.len()),
             || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
             step,
@@ -88,6 +91,15 @@ impl<F: Real> System<F> for Rows<'_, F> {
                 left
             },
         );
+        if data.is_some() {
+            for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
+                for (j, (lambda, &x)) in self.design.penalties().zip(trial.x).enumerate() {
+                    let pull = lambda * x;
+                    [-pull.high, -pull.low].into_iter().for_each(|part| sums[j].add(part));
+                    sums[n].add(pull.high * x.high);
+                }
+            }
+        }
         let finish = |(trial, sums): (&Trial<'_, F>, &[Tripled<F>])| {
             let (squares, (g_noise, r_noise)) = (
                 sums[n].total().high,

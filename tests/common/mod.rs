@@ -20,7 +20,7 @@ pub use layout::for_each_layout;
 pub use oracle::{Oracle, Truth};
 pub use problem::{Problem, line};
 pub use random::Random;
-pub use threads::{assert_same_on_any_threads, on_threads};
+pub use threads::{assert_same_on_any_threads, for_each_seed, on_threads};
 
 use leastsq::Method;
 

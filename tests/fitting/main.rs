@@ -10,6 +10,7 @@ mod polynomials;
 mod regression;
 mod reuse;
 mod ridge;
+mod stress;
 mod weights;
 
 /// The condition numbers at which every option keeps its digits.

@@ -6,47 +6,39 @@
 //! cargo test --release --test solve stress -- --ignored
 //! ```
 
-use std::ops::Range;
-use std::panic::catch_unwind;
-
 use leastsq::{Error, LeastSquares, Matrix, Method};
-use rayon::prelude::*;
 
-use crate::common::{C32, C64, Field, METHODS, Problem, Random, assert_honest};
+use crate::common::{C32, C64, Field, METHODS, Problem, Random, assert_honest, for_each_seed};
 
 #[test]
 fn short_run() {
-    run(0..2000);
+    for_each_seed(0..2000, trial);
 }
 
-/// A weak direction at right angles to a patterned start, and wide problems with tiny but real
-/// coefficients between their columns.
+/// Equal columns that dwindle to subnormal pivots, a weak direction at right angles to a patterned
+/// start, and wide problems with tiny but real coefficients between their columns.
 #[test]
 fn rare_kinds() {
-    [78_636, 229_047, 401_319, 464_394].into_iter().for_each(|seed| run(seed..seed + 1));
+    [55_356, 78_636, 229_047, 401_319, 464_394].into_iter().for_each(trial);
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn long_run() {
     let count = std::env::var("LEASTSQ_STRESS").map_or(Ok(100_000), |count| count.parse());
-    run(0..count.expect("LEASTSQ_STRESS must be a whole number"));
+    for_each_seed(0..count.expect("LEASTSQ_STRESS must be a whole number"), trial);
 }
 
-/// Each problem has a seed of its own, so a failure can be replayed alone.
-fn run(seeds: Range<u64>) {
-    let trial = |seed| match seed % 8 {
-        0 => trial::<f32>(seed),
-        1 => trial::<C32>(seed),
-        2 => trial::<C64>(seed),
-        _ => trial::<f64>(seed),
-    };
-    let fails = |&seed: &u64| catch_unwind(|| trial(seed)).is_err();
-    let failures: Vec<u64> = seeds.into_par_iter().filter(fails).collect();
-    assert!(failures.is_empty(), "{} seeds failed: {failures:?}", failures.len());
+fn trial(seed: u64) {
+    match seed % 8 {
+        0 => trial_in::<f32>(seed),
+        1 => trial_in::<C32>(seed),
+        2 => trial_in::<C64>(seed),
+        _ => trial_in::<f64>(seed),
+    }
 }
 
-fn trial<T: Field>(seed: u64) {
+fn trial_in<T: Field>(seed: u64) {
     let mut random = Random::new(seed);
     let problem = draw::<T>(&mut random);
     let problem = distort(problem, &mut random);

@@ -5,3 +5,5 @@ mod common;
 
 mod accumulator;
 mod rolling;
+#[cfg(feature = "serde")]
+mod saved;
