@@ -46,16 +46,18 @@ mod input;
 mod interop;
 mod kernel;
 mod matrix;
+mod method;
 mod regression;
 mod scalar;
 mod solve;
 mod stream;
 mod view;
 
-pub use error::{Error, Method, Result};
+pub use error::{Error, Result};
 pub use factor::{Cholesky, Qr};
 pub use input::{AsMatrix, AsVector};
 pub use matrix::Matrix;
+pub use method::Method;
 pub use num_complex::Complex;
 pub use regression::{
     Interval, Polynomial, Prediction, Regression, Statistics, Undetermined, polyfit,
@@ -65,3 +67,13 @@ pub use scalar::{Element, Real, Scalar};
 pub use solve::{Factored, LeastSquares, Projection, Solution, least_squares, project};
 pub use stream::{Accumulator, Rolling};
 pub use view::MatrixView;
+
+/// Runs the code in the manual as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/accuracy.md")]
+#[doc = include_str!("../docs/fitting.md")]
+#[doc = include_str!("../docs/methods.md")]
+#[cfg_attr(feature = "ndarray", doc = include_str!("../docs/migrating.md"))]
+#[cfg_attr(feature = "serde", doc = include_str!("../docs/streaming.md"))]
+struct Manual;

@@ -12,7 +12,7 @@ mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 #[cfg(feature = "serde")]
-pub(crate) mod serde;
+mod serde;
 
 /// Lets a type be a matrix and a vector, or only a vector, given the way to view it for `'a`.
 #[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]

@@ -35,22 +35,3 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Matrix<T> {
         Self::from_vec(rows, cols, data).map_err(de::Error::custom)
     }
 }
-
-/// For `serde(with)`: saves +∞ as `None`, because JSON has no infinity.
-pub(crate) mod unbounded {
-    use super::{Deserialize, Deserializer, Serialize, Serializer};
-    use crate::Real;
-
-    pub fn serialize<F: Real + Serialize, S: Serializer>(
-        value: &F,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        (*value != F::infinity()).then_some(value).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, F: Real + Deserialize<'de>, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<F, D::Error> {
-        Ok(Option::deserialize(deserializer)?.unwrap_or_else(F::infinity))
-    }
-}

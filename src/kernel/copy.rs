@@ -40,9 +40,19 @@ fn copy_with<S: Simd, A: Lane, B: Lane>(simd: S, from: MatrixView<'_, A>, mut to
             }
         }
     } else {
+        let mut done = 0;
+        // Columns that are shorter than a vector borrow the rest of it from the ones that follow.
+        if let Some(data) = from.t().as_slice().filter(|_| (2..lanes).contains(&rows)) {
+            while let Some(square) = data.get(done * rows..(done + lanes - 1) * rows + lanes) {
+                let square = MatrixView::strided(square, lanes, lanes, rows as isize, 1);
+                let square = square.expect("the slice holds the square");
+                transpose_square(simd, square, to.block(.., done..done + lanes));
+                done += lanes;
+            }
+        }
         plain::copy(
-            from,
-            to,
+            from.block(.., done..),
+            to.block(.., done..),
             #[inline(always)]
             |&entry| convert(entry),
         );
@@ -60,6 +70,7 @@ fn load_as<S: Simd, A: Lane, B: Lane>(simd: S, from: &[A]) -> Vector<S, B> {
 }
 
 /// Transposes a square of one vector a side: log₂(side) perfect shuffles swap the two indices.
+/// Only as many rows are written as `to` has.
 #[inline(always)]
 fn transpose_square<S: Simd, A: Lane, B: Lane>(
     simd: S,
@@ -79,6 +90,8 @@ fn transpose_square<S: Simd, A: Lane, B: Lane>(
         }
     }
     for (k, &row) in rows[..side].iter().enumerate() {
-        store::<S, B>(row, to.row(k), 0);
+        if k < to.shape().0 {
+            store::<S, B>(row, to.row(k), 0);
+        }
     }
 }

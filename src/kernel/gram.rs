@@ -42,6 +42,7 @@ pub fn add_doubled_gram(level: Level, g: ViewMut<'_, Doubled<f64>>, panel: &Pane
 }
 
 /// Splits the rows of G, which start at row `first`, between threads.
+#[inline]
 fn share<G: Send>(
     g: ViewMut<'_, G>,
     first: usize,
@@ -74,16 +75,18 @@ fn for_each_tile<E: Lane>(
     (side, step): (usize, usize),
     mut tile: impl FnMut(usize, usize, [Run; 2]),
 ) {
-    let strip = (GRAM_STRIP_BYTES / (panel.height() * size_of::<E>()).max(1))
-        .max(1)
-        .next_multiple_of(side * step);
-    let across = panel.cols().div_ceil(side);
+    let (cols, bytes) = (panel.cols(), panel.height() * size_of::<E>());
+    let is_one_strip = cols * bytes <= GRAM_STRIP_BYTES;
+    let strip =
+        if is_one_strip { cols } else { (GRAM_STRIP_BYTES / bytes).next_multiple_of(side * step) };
     // The columns that each tile moves on by, in fixed point.
-    let (mut share, pace) = (0, ((step * panel.cols()) << 17) / (across * (across + 1)).max(1));
+    let across = cols.div_ceil(side);
+    let (mut share, pace) =
+        (0, if across > 2 { ((step * cols) << 17) / (across * (across + 1)) } else { 2 << 16 });
     let mut left = step * rows.start;
     while left < panel.cols() {
         let right = panel.cols().min(left + strip);
-        for i in (rows.start..rows.end.min(right.div_ceil(step))).step_by(side) {
+        for i in rows.clone().step_by(side).take_while(|i| step * i < right) {
             for j in (left.max(step * i)..right).step_by(side) {
                 tile(i, j, [share, share + pace / 2].map(|share| panel.ahead(share >> 16)));
                 share += pace;

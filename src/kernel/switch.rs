@@ -22,7 +22,6 @@ type Product<T> = fn(Level, ViewMut<'_, T>, Part, Sign, MatrixView<'_, T>, Matri
 type Conversion<A, B> = fn(Level, MatrixView<'_, A>, ViewMut<'_, B>);
 
 /// The kernels for both `f32` and `f64`.
-#[expect(clippy::type_complexity, reason = "the fields are the kernels' signatures")]
 struct Kernels<T> {
     copy: Conversion<T, T>,
 

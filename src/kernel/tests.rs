@@ -86,15 +86,18 @@ fn sum_of_products(c: &Matrix<f64>, sign: Sign, a: &Matrix<f64>, b: &Matrix<f64>
 #[derive(Clone, Copy, Debug)]
 enum Layout {
     RowMajor,
+    /// Column-major, with nothing between the columns.
+    Packed,
     ColMajor,
     RowsReversed,
     ColsReversed,
     NoUnitStride,
 }
 
-const LAYOUTS: [Layout; 5] = [
+const LAYOUTS: [Layout; 6] = [
     Layout::RowMajor,
     Layout::ColMajor,
+    Layout::Packed,
     Layout::RowsReversed,
     Layout::ColsReversed,
     Layout::NoUnitStride,
@@ -114,6 +117,7 @@ impl<E: Real> Input<E> {
         let strides = match layout {
             Layout::RowMajor => (width, 1),
             Layout::ColMajor => (1, height),
+            Layout::Packed => (1, rows as isize),
             Layout::RowsReversed => (-width, 1),
             Layout::ColsReversed => (1, -height),
             Layout::NoUnitStride => (2 * width, -2),

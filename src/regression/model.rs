@@ -8,9 +8,9 @@ use crate::factor::pivoted::{add_row, dot_rows};
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, shifted};
-use crate::solve::design::Shifts;
 use crate::solve::null_space::NullSpace;
 use crate::solve::outcome::Answer;
+use crate::solve::shifts::Shifts;
 
 /// What a fit is compared with, and on how many rows.
 pub struct Baseline<F> {

@@ -9,10 +9,11 @@ use alloc::vec::Vec;
 
 use num_traits::{Float, One, Zero};
 
-use crate::error::{Error, Method, Result};
+use crate::error::{Error, Result};
 use crate::factor::pivoted::{add_row, dot_rows, rough_length, scale_row};
 use crate::kernel::{Doubled, vectorized};
 use crate::matrix::Matrix;
+use crate::method::Method;
 use crate::scalar::Real;
 
 /// A gain within this many roundings of the problem's size is noise.
@@ -23,7 +24,7 @@ const MOST_MOVES: usize = 100;
 /// The ends of one variable's range. `None` is infinite.
 pub type Range<F> = [Option<Doubled<F>>; 2];
 
-/// For each variable, the value that it is held at in the best fit, or `None` if it is free.
+/// The variables that are not free in the best fit, each with the value that it is held at.
 ///
 /// `data` is [R | c] and `constraints` is [C | d], with independent rows. A column within `cutoff`
 /// of the free ones' span stays held, and a gap up to `cancellation` in Cy = d is rounding.
@@ -34,7 +35,7 @@ pub fn held_values<F: Real>(
     constraints: Matrix<Doubled<F>>,
     ranges: &[Range<F>],
     (cutoff, cancellation): (f64, f64),
-) -> Result<Vec<Option<Doubled<F>>>> {
+) -> Result<Vec<(usize, Doubled<F>)>> {
     let n = ranges.len();
     let nearest_zero = |[lower, upper]: &Range<F>| {
         lower
@@ -70,7 +71,7 @@ pub fn held_values<F: Real>(
         search.tie(i, 0..n);
     }
     let search = search.run()?;
-    Ok((0..n).map(|j| search.is_held(j).then_some(search.y[j])).collect())
+    Ok((0..n).filter(|&j| search.is_held(j)).map(|j| (j, search.y[j])).collect())
 }
 
 struct Search<'a, F> {

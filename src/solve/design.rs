@@ -6,6 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::shifts::Shifts;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::kernel::tuning::{
@@ -13,7 +14,7 @@ use crate::kernel::tuning::{
     RESIDENT_ENTRIES, STREAMING_ENTRIES,
 };
 use crate::kernel::{Doubled, Panel, largest, threads, vectorized};
-use crate::scalar::{Real, convert, exponent, is_moderate, power_of_two, shifted};
+use crate::scalar::{Real, convert, is_moderate, power_of_two, shifted};
 use crate::view::ViewMut;
 
 /// Which parts of the entries a pass needs.
@@ -55,33 +56,6 @@ pub struct Weighting<'a, F> {
 
 impl<F> Weighting<'_, F> {
     pub const NONE: Self = Self { rows: &[], ridge: &[] };
-}
-
-/// Powers of two that the columns of [A | B] are multiplied by, to keep their squares in range.
-#[derive(Clone, Debug, Default)]
-pub struct Shifts(pub Vec<i32>);
-
-impl Shifts {
-    /// Holds nothing if all are zero, which lets a pass skip them.
-    pub fn new(shifts: impl Iterator<Item = i32> + Clone) -> Self {
-        Self(if shifts.clone().all(|shift| shift == 0) { Vec::new() } else { shifts.collect() })
-    }
-
-    #[inline]
-    pub fn of(&self, column: usize) -> i32 {
-        self.0.get(column).copied().unwrap_or(0)
-    }
-
-    /// The shift for a column whose largest entry is `size`: none, if it needs none.
-    #[inline]
-    pub fn needed<F: Real>(size: F) -> i32 {
-        // Leaves room for the length of a column to exceed its largest entry.
-        let headroom = power_of_two::<F>(exponent(F::max_value()) / 32);
-        if size.is_zero() || (is_moderate(size) && is_moderate(size * headroom)) {
-            return 0;
-        }
-        exponent(power_of_two::<F>(-exponent(size)))
-    }
 }
 
 pub struct Design<'a, F> {

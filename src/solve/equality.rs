@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use num_traits::Zero;
 
-use super::design::Shifts;
 use super::reduced::{Noise, Reduced};
+use super::shifts::Shifts;
 use crate::error::{Error, Result};
 use crate::factor::pivoted::{Echelon, add_row, scale_row};
 use crate::kernel::Doubled;

@@ -7,11 +7,13 @@ use num_traits::Float;
 use super::design::Design;
 use super::outcome::{Outcome, Plan};
 use super::problem::{Problem, Settings};
-use super::refine::{Aim, Estimate, Quality, refine};
+use super::quality::Quality;
+use super::refine::{Aim, Estimate, refine};
 use super::rough::Rough;
 use super::sweep::Rows;
-use crate::error::{Method, Result};
+use crate::error::Result;
 use crate::kernel::tuning::{NARROW_GRAM_COLS, NARROW_SQUARE_COLS};
+use crate::method::Method;
 use crate::scalar::Real;
 
 /// `None` if the method cannot converge, or if another would be faster and may be chosen.

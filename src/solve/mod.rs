@@ -1,14 +1,16 @@
 //! x* = (AᵀA)⁻¹Aᵀb, made accurate.
 //!
 //! Start at [`refine`] for the formula and its repair, and at [`route`] for the choice of method.
-//! The modules are listed from the bottom up: each imports only from those in earlier groups.
+//! The modules are listed from the bottom up: none imports from a later group.
 
 // The rows, and the passes over them.
 pub(crate) mod design;
 pub(crate) mod passes;
+pub(crate) mod shifts;
 pub(crate) mod source;
 
 // The loop, and the factors that feed it.
+pub(crate) mod quality;
 pub(crate) mod reduced;
 pub(crate) mod refine;
 pub(crate) mod rough;
@@ -25,6 +27,7 @@ pub(crate) mod null_space;
 // The routes from a problem to an outcome, and the choice between them.
 mod careful;
 pub(crate) mod fast;
+mod finish;
 pub(crate) mod outcome;
 pub(crate) mod problem;
 pub(crate) mod route;

@@ -7,10 +7,11 @@ use alloc::vec::Vec;
 
 use num_traits::{Float, One, Zero};
 
-use super::design::Shifts;
 use super::passes::unit;
+use super::quality::{NORM_CAUTION, Quality, scaled_sizes};
 use super::reduced::{Noise, Reduced};
-use super::refine::{Estimate, NORM_CAUTION, Quality, scaled_sizes};
+use super::refine::Estimate;
+use super::shifts::Shifts;
 use crate::factor::pivoted::{Echelon, add_row, dot_rows, rough_length, scale_row};
 use crate::factor::triangular;
 use crate::kernel::{Doubled, length};

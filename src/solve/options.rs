@@ -8,10 +8,11 @@ use super::covariance::Whitener;
 use super::prepared::Prepared;
 use super::problem::{Problem, Settings};
 use super::source::{Entries, Source, materialize, per_part};
-use crate::error::{Error, Method, Result, check_shape};
+use crate::error::{Error, Result, check_shape};
 use crate::factor::cholesky::check_hermitian;
 use crate::input::{AsMatrix, AsVector, check};
 use crate::matrix::Matrix;
+use crate::method::Method;
 use crate::scalar::{Real, Scalar, convert, epsilon, parts};
 use crate::view::MatrixView;
 
@@ -152,7 +153,8 @@ impl<'a, T: Scalar> LeastSquares<'a, T> {
     ///
     /// ```
     /// let a = leastsq::Matrix::identity(3);
-    /// let angles = leastsq::LeastSquares::new(&a).equality(&[[1.0; 3]], &[180.0]).solve(&[31.0, 61.0, 91.0])?;
+    /// let triangle = leastsq::LeastSquares::new(&a).equality(&[[1.0; 3]], &[180.0]);
+    /// let angles = triangle.solve(&[31.0, 61.0, 91.0])?;
     /// assert_eq!(angles.x, [30.0, 60.0, 90.0]);
     /// # Ok::<(), leastsq::Error>(())
     /// ```

@@ -3,12 +3,13 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::design::Shifts;
 use super::null_space::NullSpace;
-use super::refine::{Estimate, Factor, Quality, State};
-use crate::error::Method;
+use super::quality::{Factor, Quality};
+use super::refine::{Estimate, State};
+use super::shifts::Shifts;
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
+use crate::method::Method;
 use crate::scalar::{Real, convert, epsilon};
 
 /// How later right-hand sides can use a factor.

@@ -4,10 +4,11 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::covariance::Whitener;
-use super::design::{Design, Shifts, Weighting};
+use super::design::{Design, Weighting};
 use super::outcome::{Answer, Outcome, Reuse};
 use super::problem::Problem;
 use super::refine::{Aim, Estimate, Goal, State, refine};
+use super::shifts::Shifts;
 use super::solution::{Projection, Solution};
 use super::source::{Source, assemble};
 use super::sweep::Rows;

@@ -3,13 +3,15 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::design::{Design, Shifts, Weighting};
-use super::refine::{Aim, Goal, NORM_CAUTION, Quality};
+use super::design::{Design, Weighting};
+use super::quality::{NORM_CAUTION, Quality};
+use super::refine::{Aim, Goal};
+use super::shifts::Shifts;
 use super::source::Source;
-use crate::error::Method;
 use crate::factor::qr::DEPENDENT;
 use crate::kernel::{Doubled, largest, vectorized};
 use crate::matrix::Matrix;
+use crate::method::Method;
 use crate::scalar::{Real, exponent, power_of_two};
 
 /// The choices that do not depend on the data.
@@ -32,6 +34,11 @@ impl Settings {
     /// The relative size below which a difference is taken for the rounding of the user's data.
     pub fn cancellation(&self) -> f64 {
         DEPENDENT * self.epsilon
+    }
+
+    /// The cutoff, unless pivoted QR in the type `F` cannot resolve it.
+    pub fn qr_cutoff<F: Real>(&self) -> f64 {
+        self.cutoff.max(DEPENDENT * Doubled::<F>::roundoff())
     }
 
     /// Whether every pivot is above the cutoff: none is less than 1/‖A⁺‖.

@@ -2,16 +2,17 @@
 
 use alloc::vec::Vec;
 
-use super::design::Shifts;
 use super::options::LeastSquares;
 use super::problem::Problem;
 use super::refine::Aim;
 use super::route;
+use super::shifts::Shifts;
 use super::source::{assemble, is_narrow};
-use crate::error::{Method, Result};
+use crate::error::Result;
 use crate::factor::in_range;
 use crate::kernel::has_doubled_precision;
 use crate::matrix::{Matrix, through_view};
+use crate::method::Method;
 use crate::scalar::{Real, Scalar, parts, shifted};
 use crate::view::MatrixView;
 

@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use num_traits::{Float, Zero};
 
 use super::passes::unit;
-use super::refine::{Estimate, Factor, NORM_CAUTION, Quality, inverse_norm, scaled_sizes};
+use super::quality::{Factor, NORM_CAUTION, Quality, inverse_norm, scaled_sizes};
+use super::refine::Estimate;
 use crate::factor::pivoted::{Echelon, dot_rows, rough_length, scale_row};
 use crate::factor::qr::DEPENDENT;
 use crate::kernel::{Doubled, vectorized};

@@ -10,11 +10,10 @@
 
 use alloc::vec::Vec;
 
-use num_traits::Float;
-
 use super::passes::add_into;
+use super::quality::{Factor, NORM_CAUTION, Quality, scaled_sizes};
 use crate::kernel::{Doubled, Precision, has_doubled_precision};
-use crate::scalar::{Real, convert, epsilon};
+use crate::scalar::{Real, convert};
 
 /// Even at the slowest rate that the loop puts up with, this many steps gain every digit.
 const MOST_STEPS: usize = 64;
@@ -22,53 +21,10 @@ const MOST_STEPS: usize = 64;
 const SLOWEST_RATE: f64 = 0.5;
 /// The first step has no measured rate to go by, so the bound distrusts the predicted one this much.
 const FIRST_STEP_CAUTION: f64 = 16.0;
-/// The estimate of ‖A⁺‖ comes from below, and can fall short by this much.
-pub const NORM_CAUTION: f64 = 3.0;
 /// b∥ and b⊥ are made accurate relative to themselves down to this share of b.
 const SMALLEST_PART: f64 = 1e-11;
 /// The error of Aᵀr at [`Precision::Doubled`], in units of ε²‖r‖: a panel's longest sum.
 pub const DOUBLED_GRADIENT_NOISE: f64 = 1024.0;
-
-/// An approximate (AᵀA)⁻¹.
-pub trait Factor<F>: Send + Sync {
-    /// Overwrites g with δx = (AᵀA)⁻¹g, and returns ‖Aδx‖.
-    fn correct(&self, g: &mut [Doubled<F>]) -> f64;
-}
-
-/// What is known of A, with unit columns, and of a factor of it.
-#[derive(Clone, Copy, Debug)]
-pub struct Quality {
-    /// An estimate of ‖A‖.
-    pub norm: f64,
-    /// An estimate of ‖A⁺‖.
-    pub inverse_norm: f64,
-    /// The share of the error that one step is predicted to leave.
-    pub rate: f64,
-    /// The error that g picks up inside the factor, relative to ‖r‖.
-    pub gradient_noise: f64,
-    /// Whether the factor is by elimination on a square A. It then corrects from r instead of Aᵀr.
-    /// Its entries may have grown, so `rate` is no promise; but ‖r‖ is the error in Ax itself.
-    pub is_square: bool,
-}
-
-impl Quality {
-    /// For a factor of n columns in the type `S`, whose error grows as ‖A⁺‖ to this `power`.
-    #[inline]
-    pub fn rough<S: Real>(n: usize, norm: f64, inverse_norm: f64, power: i32) -> Self {
-        let noise = epsilon::<S>() * (4.0 + 2.0 * Float::sqrt(n as f64));
-        Self {
-            norm,
-            inverse_norm,
-            rate: noise * Float::powi(inverse_norm, power),
-            gradient_noise: 0.0,
-            is_square: false,
-        }
-    }
-
-    pub fn condition(&self) -> f64 {
-        (self.norm * self.inverse_norm).max(1.0)
-    }
-}
 
 /// One x to compute the gradient at.
 pub struct Trial<'a, F> {
@@ -291,14 +247,6 @@ impl Quality {
     }
 }
 
-/// dⱼ|xⱼ| for each j.
-pub fn scaled_sizes<'a, F: Real>(
-    x: &'a [Doubled<F>],
-    lengths: &'a [F],
-) -> impl Iterator<Item = f64> + 'a {
-    x.iter().zip(lengths).map(|(x, &length)| convert::<F, f64>(x.high.abs() * length))
-}
-
 /// What the error of x is relative to: x, unless it is lost in the rounding of b.
 pub fn yardstick(x_size: f64, b_length: f64, epsilon: f64) -> f64 {
     if x_size < epsilon * b_length { b_length } else { x_size }
@@ -360,43 +308,4 @@ pub fn refine<F: Real>(
         .iter_mut()
         .filter(|estimate| is_running(estimate))
         .for_each(|estimate| estimate.state = State::Stalled);
-}
-
-/// A number between −1 and 1 for each index. No sum of a few of them cancels, as it would in a
-/// sequence with any algebraic pattern, so they are never at right angles to a direction in the data.
-fn patternless(index: usize) -> f64 {
-    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-    let scramble = |bits: u64| (bits ^ (bits >> 29)).wrapping_mul(GOLDEN);
-    scramble(scramble(scramble(index as u64 + 1))) as i64 as f64 / i64::MAX as f64
-}
-
-/// Estimates ‖A⁺‖ for unit columns from below, by power iteration on (AᵀA)⁻¹.
-pub fn inverse_norm<F: Real>(factor: &dyn Factor<F>, lengths: &[F]) -> f64 {
-    const MOST_ITERATIONS: usize = 6;
-    let mut v: Vec<Doubled<F>> = (lengths.iter().enumerate())
-        .map(|(j, &length)| (convert::<f64, F>(patternless(j)) * length).into())
-        .collect();
-    let mut best = 0.0;
-    for iteration in 0..MOST_ITERATIONS {
-        let image = factor.correct(&mut v);
-        if image == 0.0 {
-            return best;
-        }
-        let shrink = image.recip();
-        let estimate = Float::sqrt(
-            scaled_sizes(&v, lengths).map(|size| (size * shrink) * (size * shrink)).sum::<f64>(),
-        );
-        if !estimate.is_finite() {
-            return f64::INFINITY;
-        }
-        if iteration > 0 && estimate < 1.5 * best {
-            return estimate.max(best);
-        }
-        best = estimate;
-        let shrink: F = convert(shrink / estimate);
-        v.iter_mut()
-            .zip(lengths)
-            .for_each(|(v, &length)| *v = (v.high * length * shrink * length).into());
-    }
-    best
 }

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::refine::{Factor, Quality, inverse_norm};
+use super::quality::{Factor, Quality, inverse_norm};
 use super::wide_ridge::WideRidge;
 use crate::factor::lu::Lu;
 use crate::factor::{cholesky, triangular};

@@ -1,30 +1,33 @@
 //! The choice of method.
 
-use super::design::Shifts;
 use super::outcome::Outcome;
 use super::problem::Problem;
 use super::refine::Aim;
+use super::shifts::Shifts;
 use super::source::Source;
 use super::{careful, fast, wide};
-use crate::error::{Error, Method, Result};
+use crate::error::{Error, Result};
 use crate::kernel::has_doubled_precision;
 use crate::kernel::tuning::COLS_PER_RIGHT_HAND_SIDE;
+use crate::method::Method;
 use crate::scalar::Real;
 
 /// Solves for each column of B.
 pub fn solve<F: Real>(problem: &Problem<'_, F>, b: &dyn Source<F>, aim: Aim) -> Result<Outcome<F>> {
+    use Method::{Auto, Cholesky, DoubledCholesky, Lu, PivotedQr};
+
     let ((m, n), count) = (problem.a.shape(), b.shape().1);
     let has_many = count > 1 && count * COLS_PER_RIGHT_HAND_SIDE >= n && m >= 4 * n;
     let is_square = m == n && problem.ridge.is_empty() && problem.equality.is_none();
     let methods: &[Method] = match problem.settings.method {
         // Without doubled precision, nothing repairs the normal equations.
-        Method::Auto if !has_doubled_precision::<F>() => &[Method::PivotedQr],
+        Auto if !has_doubled_precision::<F>() => &[PivotedQr],
         // Which bounds hold is a matter of last digits.
-        Method::Auto if !problem.bounds.is_empty() || has_many => {
-            &[Method::DoubledCholesky, Method::PivotedQr]
-        }
-        Method::Auto if is_square => &[Method::Lu, Method::DoubledCholesky, Method::PivotedQr],
-        Method::Auto => &[Method::Cholesky, Method::DoubledCholesky, Method::PivotedQr],
+        Auto if !problem.bounds.is_empty() => &[DoubledCholesky, PivotedQr],
+        // An AᵀA that needs no refinement saves a pass for each right-hand side.
+        Auto if has_many => &[DoubledCholesky, PivotedQr],
+        Auto if is_square => &[Lu, DoubledCholesky, PivotedQr],
+        Auto => &[Cholesky, DoubledCholesky, PivotedQr],
         ref forced => core::slice::from_ref(forced),
     };
     solve_by(methods, problem, b, aim)

@@ -7,13 +7,14 @@ use alloc::vec::Vec;
 use num_traits::Float;
 
 use super::problem::Settings;
-use super::refine::{Progress, Quality, share_allowed};
+use super::quality::Quality;
+use super::refine::{Progress, share_allowed};
 use super::solution::Solution;
 use super::source::assemble;
 use super::sweep::sweep_noise;
-use crate::error::Method;
 use crate::kernel::tuning::{SMALL_COLS, SMALL_ROWS};
 use crate::kernel::{self, Doubled, Panel, Precision, Tripled, vectorized};
+use crate::method::Method;
 use crate::scalar::{Scalar, convert, epsilon, is_moderate, same_type};
 use crate::view::{MatrixView, ViewMut};
 

@@ -2,10 +2,13 @@
 
 use alloc::vec::Vec;
 
+use num_traits::Float;
+
 use super::outcome::Answer;
 use super::refine::yardstick;
 use super::source::assemble;
-use crate::error::{Error, Method, Result};
+use crate::error::{Error, Result};
+use crate::method::Method;
 use crate::scalar::{Real, Scalar, convert, epsilon, parts, shifted};
 
 /// The x that minimises ‖Ax − b‖, and how far to trust it.
@@ -13,11 +16,10 @@ use crate::scalar::{Real, Scalar, convert, epsilon, parts, shifted};
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
     feature = "serde",
-    serde(bound(serialize = "T: serde::Serialize, T::Real: serde::Serialize"))
-)]
-#[cfg_attr(
-    feature = "serde",
-    serde(bound(deserialize = "T: serde::Deserialize<'de>, T::Real: serde::Deserialize<'de>"))
+    serde(bound(
+        serialize = "T: serde::Serialize, T::Real: serde::Serialize",
+        deserialize = "T: serde::Deserialize<'de>, T::Real: serde::Deserialize<'de>"
+    ))
 )]
 #[non_exhaustive]
 pub struct Solution<T: Scalar> {
@@ -26,17 +28,17 @@ pub struct Solution<T: Scalar> {
     /// The number of independent columns of A. Ridge and equality rows count as rows of A.
     pub rank: usize,
     /// ‖b − Ax‖ at the exact solution, weighted if the problem is. It leaves out a ridge term.
-    #[cfg_attr(feature = "serde", serde(with = "crate::interop::serde::unbounded"))]
+    #[cfg_attr(feature = "serde", serde(with = "unbounded"))]
     pub residual_norm: T::Real,
     /// An estimate of the condition number of A with its columns scaled to unit length. With
     /// dependent columns, it is that of the independent ones.
-    #[cfg_attr(feature = "serde", serde(with = "crate::interop::serde::unbounded"))]
+    #[cfg_attr(feature = "serde", serde(with = "unbounded"))]
     pub condition: T::Real,
     /// A cautious estimate, from above, of max dⱼ|xⱼ − x*ⱼ| / max dⱼ|x*ⱼ|, where x* is the exact
     /// solution and dⱼ is the length of column j. It is infinite if no digit can be trusted.
     ///
     /// If the denominator is below ε‖b‖, so that x* is next to nothing, ‖b‖ takes its place.
-    #[cfg_attr(feature = "serde", serde(with = "crate::interop::serde::unbounded"))]
+    #[cfg_attr(feature = "serde", serde(with = "unbounded"))]
     pub error_bound: T::Real,
     /// The factorization that was used. It is never [`Method::Auto`].
     pub method: Method,
@@ -68,6 +70,7 @@ impl<F: Real> Answer<'_, F> {
 
         // Rounding is measured, not assumed, because an entry may leave the normal range.
         let mut rounding: f64 = 0.0;
+        let tolerated = Float::sqrt(epsilon) * yardstick(size, b_length, epsilon);
         let mut x = Vec::with_capacity(estimate.x.len());
         for (j, &exact) in estimate.x.iter().enumerate() {
             let value = self.in_user_units(j, exact).high;
@@ -77,13 +80,8 @@ impl<F: Real> Answer<'_, F> {
             let rounded: F = convert(convert::<F, T::Real>(value));
             let back = shifted(rounded, self.b_shift - plan.shifts.of(j));
             let lost: f64 = convert((back - exact.high).abs() * plan.lengths[j]);
-            if !rounded.is_finite()
-                || lost * lost
-                    > epsilon
-                        * yardstick(size, b_length, epsilon)
-                        * yardstick(size, b_length, epsilon)
-                    && bounds.is_empty()
-            {
+            let has_underflowed = lost > tolerated && bounds.is_empty();
+            if !rounded.is_finite() || has_underflowed {
                 return Err(Error::OutOfRange { index: j / parts::<T>() });
             }
             rounding = rounding.max(lost);
@@ -103,12 +101,29 @@ impl<F: Real> Answer<'_, F> {
             rank: plan.rank.div_ceil(parts::<T>()),
             residual_norm: convert(residual),
             condition: convert(plan.condition),
-            error_bound: if error_bound < 1.0 {
-                convert(error_bound)
-            } else {
-                num_traits::Float::infinity()
-            },
+            error_bound: if error_bound < 1.0 { convert(error_bound) } else { Float::infinity() },
             method: plan.method,
         })
+    }
+}
+
+/// For `serde(with)`: saves +∞ as `None`, because JSON has no infinity.
+#[cfg(feature = "serde")]
+mod unbounded {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::scalar::Real;
+
+    pub fn serialize<F: Real + Serialize, S: Serializer>(
+        value: &F,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        (*value != F::infinity()).then_some(value).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, F: Real + Deserialize<'de>, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<F, D::Error> {
+        Ok(Option::deserialize(deserializer)?.unwrap_or_else(F::infinity))
     }
 }

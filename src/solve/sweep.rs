@@ -6,7 +6,8 @@ use alloc::vec::Vec;
 use num_traits::Float;
 
 use super::design::{Design, Parts, Pass};
-use super::refine::{DOUBLED_GRADIENT_NOISE, Gradient, System, Trial, scaled_sizes};
+use super::quality::scaled_sizes;
+use super::refine::{DOUBLED_GRADIENT_NOISE, Gradient, System, Trial};
 use crate::kernel::{self, Doubled, Panel, Precision, Tripled, dot, has_doubled_precision};
 use crate::scalar::{Real, convert};
 

@@ -8,18 +8,20 @@ use alloc::vec::Vec;
 
 use num_traits::Float;
 
-use super::design::{Design, Parts, Pass, Shifts, Weighting};
+use super::design::{Design, Parts, Pass, Weighting};
 use super::fast;
 use super::outcome::{Outcome, Plan, Reuse};
 use super::passes::add_into;
 use super::problem::{Problem, Settings};
 use super::refine::{Aim, Estimate, Gradient, State, System, Trial, refine};
 use super::rough::Rough;
+use super::shifts::Shifts;
 use super::source::{Source, materialize};
 use super::sweep::Rows;
-use crate::error::{Method, Result};
+use crate::error::Result;
 use crate::kernel::{Doubled, length, vectorized};
 use crate::matrix::Matrix;
+use crate::method::Method;
 use crate::scalar::{Real, convert, is_moderate};
 
 /// Columns whose lengths differ by less than this leave the estimate of κ as good as it was.

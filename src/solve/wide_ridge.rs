@@ -9,7 +9,7 @@
 
 use alloc::vec::Vec;
 
-use super::refine::Factor;
+use super::quality::Factor;
 use crate::factor::{cholesky, triangular};
 use crate::kernel::{Doubled, Part, Sign, add_matvec, add_product, dot};
 use crate::matrix::Matrix;

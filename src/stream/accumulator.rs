@@ -137,7 +137,8 @@ impl<T: Scalar> Accumulator<T> {
         check_shape("a", a.shape(), (a.nrows(), self.cols))?;
         check_shape("b", b.shape(), (a.nrows(), 1))?;
         either!(&mut self.summary, summary => {
-            let weights = weights.map_or(Ok(Vec::new()), |weights| checked_weights::<T, _>(weights, a.nrows()))?;
+            let checked = |weights| checked_weights::<T, _>(weights, a.nrows());
+            let weights = weights.map_or(Ok(Vec::new()), checked)?;
             if a.nrows() > 0 {
                 summary.merge(&Summary::of(a, b, weights)?);
             }

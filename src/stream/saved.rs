@@ -17,7 +17,7 @@ use super::summary::{Summary, either, push_record};
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
 use crate::scalar::{Scalar, convert, exponent, is_complex, parts};
-use crate::solve::design::Shifts;
+use crate::solve::shifts::Shifts;
 use crate::solve::source::assemble;
 use crate::view::MatrixView;
 

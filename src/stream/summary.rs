@@ -14,10 +14,11 @@ use crate::kernel::tuning::PANEL_MIN_ROWS;
 use crate::kernel::{Doubled, Footprint, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts};
-use crate::solve::design::{Design, Shifts};
+use crate::solve::design::Design;
 use crate::solve::options::check_non_negative;
 use crate::solve::passes::add_into;
 use crate::solve::problem::{Problem, Settings};
+use crate::solve::shifts::Shifts;
 use crate::solve::source::{Entries, Source, is_narrow, per_part};
 use crate::view::{MatrixView, ViewMut};
 
