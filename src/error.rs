@@ -119,6 +119,12 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
+            Self::Shape { argument, expected: (m, 1), found: (rows, 1) } => {
+                write!(f, "`{argument}` has length {rows}, but must have length {m}")
+            }
+            Self::Shape { argument, expected: (1, n), found: (1, cols) } => {
+                write!(f, "`{argument}` has {cols} columns, but must have {n}")
+            }
             Self::Shape { argument, expected: (m, n), found: (rows, cols) } => {
                 write!(f, "`{argument}` is {rows}×{cols}, but must be {m}×{n}")
             }

@@ -37,7 +37,8 @@ impl<T: Scalar> MatrixView<'_, T> {
         pivots.eliminate(&mut x.view_mut(), 0..n)?;
         pivots.unscramble(&mut x);
         let (pivot, size) = pivots.weakest;
-        if convert::<_, f64>(size).powi(2) < epsilon::<T::Real>() && is_rounding_noise(*self, &x) {
+        let size: f64 = convert(size);
+        if size * size < epsilon::<T::Real>() && is_rounding_noise(*self, &x) {
             return Err(Error::Singular { pivot });
         }
         in_range(x)

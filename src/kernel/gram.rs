@@ -218,10 +218,14 @@ fn doubled_tiles<S: Simd>(
                 simd,
                 #[inline(always)]
                 || {
-                    if const { has_large_tiles::<S>() } {
-                        doubled_tile::<S, 3, 9>(simd, g, panel, lengths, (i, j), ahead);
+                    if const { !has_large_tiles::<S>() } {
+                        doubled_tile::<S, 2, 2, 4, false>(simd, g, panel, lengths, (i, j), ahead);
+                    } else if panel.cols() - j == 1 {
+                        doubled_tile::<S, 3, 1, 3, false>(simd, g, panel, lengths, (i, j), ahead);
+                    } else if i == j {
+                        doubled_tile::<S, 3, 3, 9, true>(simd, g, panel, lengths, (i, j), ahead);
                     } else {
-                        doubled_tile::<S, 2, 4>(simd, g, panel, lengths, (i, j), ahead);
+                        doubled_tile::<S, 3, 3, 9, false>(simd, g, panel, lengths, (i, j), ahead);
                     }
                 },
             );
@@ -229,9 +233,9 @@ fn doubled_tiles<S: Simd>(
     );
 }
 
-/// Adds the `J`×`J` = `N` dot products from the corner (i, j) on to the corner of `g`.
+/// [`plain_tile`] in doubled precision.
 #[inline(always)]
-fn doubled_tile<S: Simd, const J: usize, const N: usize>(
+fn doubled_tile<S: Simd, const I: usize, const J: usize, const N: usize, const DIAGONAL: bool>(
     simd: S,
     mut g: ViewMut<'_, Doubled<f64>>,
     panel: &Panel<f64>,
@@ -240,7 +244,8 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
     ahead: [Run; 2],
 ) {
     let (cols, lanes, height) = (panel.cols(), lanes::<S, f64>(), panel.height());
-    let (p, q) = (columns::<f64, J>(panel, i, 1, cols), columns::<f64, J>(panel, j, 1, cols));
+    let (p, q) = (columns::<f64, I>(panel, i, 1, cols), columns::<f64, J>(panel, j, 1, cols));
+    let is_wanted = |k: usize| !DIAGONAL || k % J >= k / J;
     let mut offsets = [0.0; N];
     let mut sums = [OffsetSum::<S>::new(splat(simd, 0.0)); N];
     for k in 0..N {
@@ -253,24 +258,30 @@ fn doubled_tile<S: Simd, const J: usize, const N: usize>(
         ahead.iter().for_each(|run| run.fetch(at));
         let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
         for k in 0..N {
-            sums[k].add_product(p[k / J], q[k % J]);
+            if is_wanted(k) {
+                sums[k].add_product(p[k / J], q[k % J]);
+            }
         }
         if (at + lanes).is_multiple_of(RUN * lanes) {
-            for sum in &mut sums {
-                sum.renormalize();
+            for (k, sum) in sums.iter_mut().enumerate() {
+                if is_wanted(k) {
+                    sum.renormalize();
+                }
             }
         }
     }
     if panel.has_low() {
         let (p_low, q_low) = (
-            columns::<f64, J>(panel, cols + i, 1, 2 * cols),
+            columns::<f64, I>(panel, cols + i, 1, 2 * cols),
             columns::<f64, J>(panel, cols + j, 1, 2 * cols),
         );
         for (p, q) in [(p, q_low), (p_low, q)] {
             for at in steps::<S, f64>(height) {
                 let (p, q) = (load_each(simd, &p, at), load_each(simd, &q, at));
                 for k in 0..N {
-                    sums[k].low = p[k / J].mul_add(q[k % J], sums[k].low);
+                    if is_wanted(k) {
+                        sums[k].low = p[k / J].mul_add(q[k % J], sums[k].low);
+                    }
                 }
             }
         }

@@ -23,7 +23,7 @@ mod vector;
 
 pub(crate) use doubled::{Doubled, Tripled, has_doubled_precision};
 pub(crate) use panel::Panel;
-pub(crate) use prefetch::Footprint;
+pub(crate) use prefetch::{Footprint, fetch_beyond};
 pub(crate) use product::{Part, Sign};
 pub(crate) use simd::{keep_loop_scalar, vectorized};
 pub(crate) use sweep::Precision;

@@ -29,6 +29,8 @@ pub struct Panel<F> {
     rows: usize,
     cols: usize,
     planes: usize,
+    /// The row of the matrix that the block starts at.
+    pub first: usize,
     /// Where the next block is, for a kernel to fetch while it computes on this one.
     pub next: Footprint,
 }
@@ -42,6 +44,7 @@ impl<F: Real> Panel<F> {
             rows: 0,
             cols: 0,
             planes: 1,
+            first: 0,
             next: Footprint::default(),
         }
     }

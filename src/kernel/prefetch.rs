@@ -2,6 +2,8 @@
 //!
 //! Requests in a burst only queue up, so the kernels make one in each turn of their inner loops.
 
+use super::simd::WIDEST;
+use super::tuning::FETCH_DISTANCE;
 use crate::view::MatrixView;
 
 /// The memory of a block, cut into one run for each column of a panel, whatever its layout.
@@ -47,6 +49,15 @@ impl Footprint {
             pace: self.pace,
         }
     }
+}
+
+/// Asks for memory some way past `row`. Rows that come one by one usually lie one after another,
+/// but come too slowly for the hardware to run far enough ahead of them.
+#[inline(always)]
+pub fn fetch_beyond<T>(row: &[T]) {
+    let run =
+        Run { first: row.as_ptr().addr().wrapping_add(FETCH_DISTANCE), pace: WIDEST as isize };
+    (0..size_of_val(row).div_ceil(WIDEST)).for_each(|line| run.fetch(line));
 }
 
 /// One column's share of a [`Footprint`].

@@ -31,6 +31,9 @@ pub const GRAM_COLUMN_BYTES: usize = 4 << 10;
 /// Bytes of a panel that a Gram matrix reuses from the second-level cache.
 pub const GRAM_STRIP_BYTES: usize = 384 << 10;
 
+/// Bytes ahead of a stream of single rows that hide the wait for memory.
+pub const FETCH_DISTANCE: usize = 2 << 10;
+
 /// The route for small problems takes fewer columns than this, and up to this many rows.
 pub const SMALL_COLS: usize = 16;
 pub const SMALL_ROWS: usize = 512;
@@ -43,6 +46,9 @@ pub const NARROW_SQUARE_COLS: usize = 384;
 /// With a right-hand side for every so many columns, one pass in doubled precision is quicker
 /// than refining each.
 pub const COLS_PER_RIGHT_HAND_SIDE: usize = 8;
+
+/// A first look at the rows is worth its time if it reads at most one in this many.
+pub const SAMPLE_SHARE: usize = 128;
 
 /// Multiplications that repay waking a thread.
 pub const THREAD_WORK: usize = 3 << 20;

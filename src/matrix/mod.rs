@@ -200,7 +200,7 @@ impl<T> Matrix<T> {
 /// Gives [`Matrix`] a method of [`MatrixView`].
 macro_rules! through_view {
     ($(fn $name:ident $([$($generics:tt)*])? ($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        #[doc = concat!("See [`MatrixView::", stringify!($name), "`].")]
+        #[doc = concat!("See [`MatrixView::", stringify!($name), "`](crate::MatrixView::", stringify!($name), ").")]
         #[inline]
         #[track_caller]
         pub fn $name $(<$($generics)*>)? (&self, $($argument: $type),*) -> $result {

@@ -45,8 +45,16 @@ impl<T: Real> Polynomial<T> {
     /// # Errors
     /// If `t` is not finite, or `level` is not between 0 and 1.
     pub fn predict(&self, t: T, level: T) -> Result<Prediction<T>> {
+        self.predict_weighted(t, T::one(), level)
+    }
+
+    /// [`predict`](Self::predict) for a new observation that has this `weight`.
+    ///
+    /// # Errors
+    /// As for `predict`; also if `weight` is negative or not finite.
+    pub fn predict_weighted(&self, t: T, weight: T, level: T) -> Result<Prediction<T>> {
         check_finite("t", MatrixView::column(&[t]))?;
-        self.prediction(self.curve.value_and_error(t), level)
+        self.prediction(self.curve.value_and_error(t), weight, level)
     }
 }
 

@@ -204,13 +204,13 @@ impl<T: Real, F: Real> PerRow<T> for Fit<'_, T, F> {
         let weighting = Weighting { rows: &prepared.problem.weights, ridge: &[] };
         let design = Design::new(prepared.a(), None, weighting, Shifts::clone(shifts));
         let (mut leverage, mut products) = (Vec::with_capacity(design.rows()), Panel::new());
-        let add_panel = &mut |first: usize, panel: &Panel<F>| {
+        let add_panel = &mut |panel: &Panel<F>| {
             let mut sums = vec![Doubled::zero(); panel.rows()];
             for j in 0..panel.cols() {
                 // With no b, the residual is minus the product with x.
                 kernel::residual(&mut products, panel, None, inverse.row_slice(j), None);
                 let entry = |i: usize| match &weighed {
-                    Some(weighed) => weighed[(first + i, j)].shifted(shifts.of(j)),
+                    Some(weighed) => weighed[(panel.first + i, j)].shifted(shifts.of(j)),
                     None => panel.entry(i, j),
                 };
                 vectorized(

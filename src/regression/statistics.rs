@@ -12,6 +12,7 @@ use crate::kernel::Doubled;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, shifted};
 use crate::solve::Solution;
+use crate::solve::options::check_non_negative;
 
 /// A value that is computed when it is first asked for.
 #[cfg(feature = "std")]
@@ -41,7 +42,7 @@ pub struct Prediction<T> {
     pub std_error: T,
     /// Where the true mean lies.
     pub confidence: Interval<T>,
-    /// Where a new observation of weight one will lie.
+    /// Where a new observation will lie. Its weight is one, unless `predict_weighted` gave another.
     pub prediction: Interval<T>,
 }
 
@@ -268,14 +269,37 @@ impl<T: Real> Statistics<T> {
         row: impl AsVector<'r, Element = T>,
         level: T,
     ) -> Result<Prediction<T>> {
-        check("row", row.as_column(), (self.std_errors.len(), 1))?;
-        self.prediction(self.predictor.predict_row(row.as_column().to_matrix().as_slice()), level)
+        self.predict_weighted(row, T::one(), level)
     }
 
-    pub(super) fn prediction(&self, (value, std_error): (T, T), level: T) -> Result<Prediction<T>> {
-        let t = self.quantile(level)?;
+    /// [`predict`](Self::predict) for a new observation that has this `weight`.
+    ///
+    /// # Errors
+    /// As for `predict`; also if `weight` is negative or not finite.
+    pub fn predict_weighted<'r>(
+        &self,
+        row: impl AsVector<'r, Element = T>,
+        weight: T,
+        level: T,
+    ) -> Result<Prediction<T>> {
+        check("row", row.as_column(), (self.std_errors.len(), 1))?;
+        self.prediction(
+            self.predictor.predict_row(row.as_column().to_matrix().as_slice()),
+            weight,
+            level,
+        )
+    }
+
+    pub(super) fn prediction(
+        &self,
+        (value, std_error): (T, T),
+        weight: T,
+        level: T,
+    ) -> Result<Prediction<T>> {
+        check_non_negative("weight", None, weight)?;
+        let (t, noise) = (self.quantile(level)?, self.sigma / weight.sqrt());
         let (confidence, prediction) =
-            (around(value, t * std_error), around(value, t * std_error.hypot(self.sigma)));
+            (around(value, t * std_error), around(value, t * std_error.hypot(noise)));
         Ok(Prediction { value, std_error, confidence, prediction })
     }
 

@@ -118,12 +118,22 @@ impl<'a, F: Real> Design<'a, F> {
     }
 
     /// The same rows without the ridge's, which are too sparse to be worth reading.
-    pub fn without_ridge(&self) -> Self {
+    fn without_ridge(&self) -> Self {
         Self::new(self.a, self.b, Weighting { ridge: &[], ..self.weighting }, self.shifts.clone())
     }
 
-    pub fn is_resident(&self) -> bool {
-        self.resident.is_some()
+    /// The rows as a sweep reads them, and the weights that it is left to put on r. That is less
+    /// work than weighing A. `None` if they are best read as they are.
+    pub fn for_sweep(&self) -> Option<(Self, &'a [F])> {
+        if self.resident.is_some() || !self.has_ridge() && self.weighting.rows.is_empty() {
+            return None;
+        }
+        // Without its weight, a row could be shifted out of range.
+        Some(if self.shifts.0.is_empty() {
+            (Self::new(self.a, self.b, Weighting::NONE, Shifts::default()), self.weighting.rows)
+        } else {
+            (self.without_ridge(), &[])
+        })
     }
 
     pub fn has_ridge(&self) -> bool {
@@ -181,22 +191,17 @@ impl<'a, F: Real> Design<'a, F> {
         )
     }
 
-    /// Calls `visit` with the first row and the entries of each panel of `rows`, in order.
-    pub fn for_each_panel(
-        &self,
-        rows: Range<usize>,
-        pass: Pass,
-        visit: &mut dyn FnMut(usize, &Panel<F>),
-    ) {
+    /// Calls `visit` with each panel of `rows`, in order.
+    pub fn for_each_panel(&self, rows: Range<usize>, pass: Pass, visit: &mut dyn FnMut(&Panel<F>)) {
         if let Some(panel) = &self.resident {
-            return visit(0, panel);
+            return visit(panel);
         }
         let (mut panel, height) = (Panel::new(), self.height(pass));
         for first in rows.clone().step_by(height) {
             self.pack(first..rows.end.min(first + height), pass.parts, &mut panel);
             let next = |panels: usize| (first + panels * height).min(rows.end).min(self.data_rows);
             panel.next = self.a.footprint(next(1)..next(2));
-            visit(first, &panel);
+            visit(&panel);
         }
     }
 
@@ -218,7 +223,7 @@ impl<'a, F: Real> Design<'a, F> {
         let piece = |panels: Range<usize>| {
             let mut state = start();
             let rows = panels.start * height..self.rows().min(panels.end * height);
-            self.for_each_panel(rows, pass, &mut |_, panel| step(&mut state, panel));
+            self.for_each_panel(rows, pass, &mut |panel| step(&mut state, panel));
             state
         };
         threads::map_reduce(0..self.rows().div_ceil(height), self.pieces(pass), &piece, &merge)
@@ -226,6 +231,7 @@ impl<'a, F: Real> Design<'a, F> {
 
     fn pack(&self, rows: Range<usize>, parts: Parts, panel: &mut Panel<F>) {
         panel.reset(rows.len(), self.width, parts == Parts::Exact && self.has_low());
+        panel.first = rows.start;
         let (high, low) = panel.planes();
         self.load(rows.start, high, low);
     }

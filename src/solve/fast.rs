@@ -12,9 +12,12 @@ use super::refine::{Aim, Estimate, refine};
 use super::rough::Rough;
 use super::sweep::Rows;
 use crate::error::Result;
+use crate::factor::cholesky;
+use crate::factor::qr::DEPENDENT;
 use crate::kernel::tuning::{NARROW_GRAM_COLS, NARROW_SQUARE_COLS};
+use crate::matrix::Matrix;
 use crate::method::Method;
-use crate::scalar::Real;
+use crate::scalar::{Real, convert, epsilon, is_moderate};
 
 /// `None` if the method cannot converge, or if another would be faster and may be chosen.
 pub fn solve<F: Real>(
@@ -46,6 +49,9 @@ pub fn factor<F: Real>(
     settings: &Settings,
 ) -> Result<(Option<Rough<F>>, Vec<F>)> {
     let n = design.cols;
+    if settings.method == Method::Auto && method == Method::Cholesky && looks_hopeless(design) {
+        return Ok((None, Vec::new()));
+    }
     if let Some((rough, lengths)) = narrow_factor(method, design, settings) {
         return Ok((Some(rough), lengths));
     }
@@ -73,6 +79,20 @@ pub fn factor<F: Real>(
         }
     };
     Ok((rough.filter(|rough| is_usable(&rough.quality, n, settings)), lengths))
+}
+
+/// Whether a sample of the rows has columns so nearly dependent that a pass would be wasted.
+/// A mistake either way costs only time.
+fn looks_hopeless<F: Real>(design: &Design<'_, F>) -> bool {
+    let Some(mut gram) = design.sampled_gram() else { return false };
+    let squares: Vec<F> = (0..design.cols).map(|j| gram[(j, j)]).collect();
+    // A column that is zero in the sample shows that the data have rare rows, which it has missed.
+    if !squares.iter().all(|square| is_moderate(square.sqrt())) {
+        return false;
+    }
+    let noise: F = convert(DEPENDENT * epsilon::<F>());
+    let is_lost = |gram: &Matrix<F>, j: usize| gram[(j, j)].powi(2) < noise * squares[j];
+    cholesky::factor(gram.view_mut()).is_err() || (0..design.cols).any(|j| is_lost(&gram, j))
 }
 
 /// A factor in `f32`, if there are columns enough for that to repay the extra steps.

@@ -9,6 +9,7 @@ use num_traits::Zero;
 use super::design::{Design, Parts, Pass};
 use crate::factor::pivoted::{Echelon, scale_row};
 use crate::factor::qr::Qr;
+use crate::kernel::tuning::SAMPLE_SHARE;
 use crate::kernel::{self, Doubled, Panel, dot, doubled_dot, threads, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::Real;
@@ -121,6 +122,26 @@ impl<F: Real> Design<'_, F> {
         }
         (0..n).for_each(|j| squares[j] = gram[(j, j)]);
         (gram, roots(squares))
+    }
+
+    /// The upper triangle of AᵀA for rows from all over A, if that is cheap beside a whole pass.
+    pub fn sampled_gram(&self) -> Option<Matrix<F>> {
+        /// Rows that are read together: a cache line of each column.
+        const RUN: usize = 8;
+        let runs = self.cols.max(16);
+        if self.has_ridge() || self.rows() < SAMPLE_SHARE * runs * RUN {
+            return None;
+        }
+        let (mut panel, stride) = (Panel::new(), self.rows() / runs / RUN * RUN);
+        panel.reset(runs * RUN, self.width, false);
+        let (mut high, mut low) = panel.planes();
+        for run in 0..runs {
+            let rows = run * RUN..(run + 1) * RUN;
+            self.load(run * stride, high.block(.., rows.clone()), low.block(.., rows));
+        }
+        let mut gram = Matrix::zeros(self.cols, self.cols);
+        kernel::add_gram(gram.view_mut(), 1, &panel);
+        Some(gram)
     }
 
     /// [`gram`](Self::gram) in doubled precision.
@@ -245,9 +266,9 @@ impl<F: Real> Design<'_, F> {
         let pass = Pass::streaming(Parts::Exact, 4);
         let write = |top: usize, firsts: &mut [F], seconds: &mut [F]| {
             let mut r = Panel::new();
-            self.for_each_panel(top..top + firsts.len(), pass, &mut |first, panel| {
+            self.for_each_panel(top..top + firsts.len(), pass, &mut |panel| {
                 kernel::residual(&mut r, panel, b, x, None);
-                let rows = first - top..first - top + panel.rows();
+                let rows = panel.first - top..panel.first - top + panel.rows();
                 let outputs = firsts[rows.clone()].iter_mut().zip(&mut seconds[rows]);
                 // With no b, any column will do in its place.
                 let (has_b, b) = (b.is_some(), b.map_or(r.col(0), |b| panel.col(b)));

@@ -8,7 +8,9 @@ use num_traits::Float;
 use super::design::{Design, Parts, Pass};
 use super::quality::scaled_sizes;
 use super::refine::{DOUBLED_GRADIENT_NOISE, Gradient, System, Trial};
-use crate::kernel::{self, Doubled, Panel, Precision, Tripled, dot, has_doubled_precision};
+use crate::kernel::{
+    self, Doubled, Panel, Precision, Tripled, dot, has_doubled_precision, sum_of, vectorized,
+};
 use crate::scalar::{Real, convert};
 
 /// The error of Aᵀr at [`Precision::Tripled`], in units of ε²‖r‖.
@@ -30,6 +32,30 @@ impl<F: Real> Rows<'_, F> {
         let b_length = self.b_column(trial).map_or(0.0, |column| convert(self.lengths[column]));
         b_length + scaled_sizes(trial.x, self.lengths).sum::<f64>()
     }
+}
+
+/// r ← Wr. Returns rᵀWr.
+fn weigh<F: Real>(r: &mut Panel<F>, weights: &[F]) -> F {
+    let (highs, lows) = r.planes();
+    let (highs, lows) = (highs.into_row(0), lows.into_row(0));
+    // A row of zero weight may hold anything, even a residual that overflows.
+    let counted = |r: F, weight: F| if weight.is_zero() { weight } else { r };
+    vectorized(
+        #[inline(always)]
+        || {
+            let squares = sum_of(
+                highs,
+                weights,
+                #[inline(always)]
+                |r, weight| counted(r * weight * r, weight),
+            );
+            for ((high, low), &weight) in highs.iter_mut().zip(lows).zip(weights) {
+                let product = Doubled { high: *high, low: *low }.loose_product(weight.into());
+                (*high, *low) = (counted(product.high, weight), counted(product.low, weight));
+            }
+            squares
+        },
+    )
 }
 
 /// The errors of g relative to ‖r‖, and of r relative to ‖b‖ + Σdⱼ|xⱼ|.
@@ -61,15 +87,22 @@ impl<F: Real> System<F> for Rows<'_, F> {
     fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
         // Each trial has n sums for g, and one for ‖r‖².
         let n = self.design.cols;
+        let lighter = self.design.for_sweep();
+        let (data, weights) =
+            lighter.as_ref().map_or((self.design, &[][..]), |(data, weights)| (data, weights));
         let bound = |trial: &Trial<'_, F>| {
-            (trial.precision == Precision::Doubled).then(|| convert(self.magnitude(trial)))
+            (trial.precision == Precision::Doubled && weights.is_empty())
+                .then(|| convert(self.magnitude(trial)))
         };
         let bounds: Vec<Option<F>> = trials.iter().map(bound).collect();
         let step = |(sums, r): &mut (Vec<Tripled<F>>, Panel<F>), panel: &Panel<F>| {
             for ((trial, &bound), sums) in
                 trials.iter().zip(&bounds).zip(sums.chunks_exact_mut(n + 1))
             {
-                let squares = kernel::residual(r, panel, self.b_column(trial), trial.x, bound);
+                let mut squares = kernel::residual(r, panel, self.b_column(trial), trial.x, bound);
+                if !weights.is_empty() {
+                    squares = weigh(r, &weights[panel.first..][..panel.rows()]);
+                }
                 kernel::add_gradient(
                     &mut sums[..n],
                     panel,
@@ -80,10 +113,7 @@ impl<F: Real> System<F> for Rows<'_, F> {
                 sums[n].add(squares);
             }
         };
-        // A design that is kept packed has its ridge rows at hand already.
-        let data = (self.design.has_ridge() && !self.design.is_resident())
-            .then(|| self.design.without_ridge());
-        let (mut sums, _) = data.as_ref().unwrap_or(self.design).fold(
+        let (mut sums, _) = data.fold(
             Pass::streaming(Parts::Exact, 5 * trials.len()),
             || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
             step,
@@ -92,7 +122,7 @@ impl<F: Real> System<F> for Rows<'_, F> {
                 left
             },
         );
-        if data.is_some() {
+        if lighter.is_some() {
             for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
                 for (j, (lambda, &x)) in self.design.penalties().zip(trial.x).enumerate() {
                     let pull = lambda * x;

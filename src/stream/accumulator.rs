@@ -151,7 +151,7 @@ impl<T: Scalar> Accumulator<T> {
     /// # Errors
     /// If `other` has a different number of columns.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        check_shape("other", (other.cols, 1), (self.cols, 1))?;
+        check_shape("other", (1, other.cols), (1, self.cols))?;
         match (&mut self.summary, &other.summary) {
             (Working::Widened(summary), Working::Widened(other)) => summary.merge(other),
             (Working::Own(summary), Working::Own(other)) => summary.merge(other),

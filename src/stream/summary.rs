@@ -11,7 +11,7 @@ use num_traits::Zero;
 use crate::error::{Error, Result, check_shape};
 use crate::input::check_finite;
 use crate::kernel::tuning::PANEL_MIN_ROWS;
-use crate::kernel::{Doubled, Footprint, vectorized};
+use crate::kernel::{Doubled, Footprint, fetch_beyond, vectorized};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts};
 use crate::solve::design::Design;
@@ -257,7 +257,10 @@ pub fn push_record<T: Scalar>(
     check_non_negative("weight", None, weight)?;
     check_finite("row", row.t())?;
     match row.t().as_slice() {
-        Some(entries) => records.extend_from_slice(entries),
+        Some(entries) => {
+            fetch_beyond(entries);
+            records.extend_from_slice(entries);
+        }
         None => records.extend(row.t().row_iter(0)),
     }
     records.extend([y, from_parts(weight, Zero::zero())]);

@@ -69,6 +69,21 @@ fn residuals_leverage_and_predictions_with_and_without_weights() {
 }
 
 #[test]
+fn a_heavier_observation_is_predicted_more_narrowly() {
+    // The mean of 1 and 3 has σ² = 2 and variance 1, and t with one degree of freedom has quartiles ±1.
+    let fit = LeastSquares::new(&[[1.0], [1.0]]).regress(&[1.0, 3.0]).unwrap();
+    let level = leastsq::polyfit(&[0.0, 1.0], &[1.0, 3.0], 0).unwrap();
+    for (weight, reach) in [(0.25, 3.0), (2.0 / 3.0, 2.0), (1.6, 1.5)] {
+        for found in
+            [fit.predict_weighted(&[1.0], weight, 0.5), level.predict_weighted(7.0, weight, 0.5)]
+        {
+            assert_close(found.unwrap().prediction.upper, 2.0 + reach, 12.0, "the upper end");
+        }
+    }
+    assert_error!(fit.predict_weighted(&[1.0], -1.0, 0.5), Invalid { argument: "weight" });
+}
+
+#[test]
 fn r_squared_is_centred_only_when_the_model_holds_a_constant() {
     let Problem { a, b, .. } = Random::new(5).observations((20, 3));
     let model = |n, entry: &dyn Fn(usize, usize) -> f64| {

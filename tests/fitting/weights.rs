@@ -37,6 +37,22 @@ fn weights_keep_every_digit<T: Field>() {
     }
 }
 
+/// These rows are too many to keep packed, so refinement puts the weights on r instead of on A.
+#[test]
+fn many_rows_keep_every_digit_whatever_a_row_of_zero_weight_holds() {
+    let mut random = Random::new(9);
+    for (condition, unit) in [(1e1, 1.0), (1e6, 1.0), (1e10, 1.0), (1e3, 2f64.powi(-700))] {
+        let mut problem = random.problem::<f64>((1500, 5), condition, 1.0).scale_columns(|_| unit);
+        let (mut weights, lambdas) =
+            (random.weights(1500), [0.0, 1e-3 * unit * unit, 0.0, 0.0, 0.0]);
+        weights[1200] = 0.0;
+        let truth = Oracle::weighted(&problem.a, &problem.b, &weights).ridge(&lambdas).solve();
+        (0..5).for_each(|j| problem.a[(1200, j)] = f64::MAX);
+        let solver = LeastSquares::new(&problem.a).weights(&weights).ridge_per_column(&lambdas);
+        assert_solved(&solver.solve(&problem.b).unwrap(), &truth, 15.0, &problem.name);
+    }
+}
+
 fn weighted_problems_may_be_wide_or_deficient<T: Field>() {
     let mut random = Random::new(2);
     // In the square problem it is the zero weight that takes the rank away.
