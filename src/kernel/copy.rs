@@ -4,7 +4,7 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use super::plain;
-use super::simd::{Lane, Vector, dispatch, keep_loop_scalar, lanes, splat, store};
+use super::simd::{Lane, MOST_LANES, Vector, dispatch, keep_loop_scalar, lanes, splat, store};
 use crate::scalar::convert;
 use crate::view::{MatrixView, ViewMut};
 
@@ -77,9 +77,8 @@ fn transpose_square<S: Simd, A: Lane, B: Lane>(
     from: MatrixView<'_, A>,
     mut to: ViewMut<'_, B>,
 ) {
-    const MOST_LANES: usize = 16;
     let side = lanes::<S, B>();
-    let mut rows = [splat(simd, B::zero()); MOST_LANES];
+    let mut rows = [splat(simd, B::zero()); 2 * MOST_LANES];
     for (k, row) in rows[..side].iter_mut().enumerate() {
         *row = load_as::<S, A, B>(simd, from.row_slice(k));
     }

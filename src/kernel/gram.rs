@@ -98,12 +98,12 @@ fn for_each_tile<E: Lane>(
 
 /// `N` columns, `step` apart and counted through both planes. Past `end`, the last one repeats.
 #[inline(always)]
-fn columns<E: Lane, const N: usize>(
-    panel: &Panel<E>,
+fn columns<'a, E: Lane, const N: usize>(
+    panel: &'a Panel<E>,
     first: usize,
     step: usize,
     end: usize,
-) -> [&[E]; N] {
+) -> [&'a [E]; N] {
     let mut columns: [&[E]; N] = [&[]; N];
     for (k, column) in columns.iter_mut().enumerate() {
         *column = panel.col((first + step * k).min(end - 1));

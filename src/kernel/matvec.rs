@@ -5,7 +5,9 @@ use fearless_simd::prelude::*;
 
 use super::plain;
 use super::product::Sign;
-use super::simd::{Lane, dispatch, lane_sums, lanes, load, load_each, splat, steps, store};
+use super::simd::{
+    Lane, dispatch, lane_sums, lanes, load, load_each, overlap, splat, steps, store,
+};
 use super::threads;
 use super::tuning::READ_WORK;
 use crate::view::MatrixView;
@@ -65,12 +67,7 @@ fn by_rows<S: Simd, E: Lane>(simd: S, y: &mut [E], unit: E, a: MatrixView<'_, E>
     let (lanes, len) = (lanes::<S, E>(), x.len());
     // The last vector overlaps the one before it, with x cleared in the lanes that they share.
     let (whole, last) = ((len - 1) / lanes * lanes, len - lanes);
-    let lane_numbers = E::Native::<S>::from_fn(
-        simd,
-        #[inline(always)]
-        |k| (k as u8).into(),
-    );
-    let shared = lane_numbers.simd_lt(splat::<S, E>(simd, ((whole - last) as u8).into()));
+    let shared = overlap::<S, E>(simd, whole - last);
     let zero = splat(simd, E::zero());
     let x_last = shared.select(zero, load(simd, x, last));
     for (k, y) in y.chunks_mut(ROWS).enumerate() {

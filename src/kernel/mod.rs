@@ -3,6 +3,7 @@
 //! Each SIMD kernel is written once, over fearless_simd's native vector. [`switch`] sends `f32`
 //! and `f64` to them and every other type to the [`plain`] loops, which are also their test oracle.
 
+mod by_rows;
 mod complex;
 mod copy;
 mod doubled;

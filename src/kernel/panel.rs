@@ -5,8 +5,9 @@ use alloc::vec::Vec;
 use super::doubled::Doubled;
 use super::prefetch::{Footprint, Run};
 use super::simd::WIDEST;
+use super::tuning::IN_PLACE_COLS;
 use crate::scalar::Real;
-use crate::view::ViewMut;
+use crate::view::{MatrixView, ViewMut};
 
 /// `len` entries of `buffer` that start on a cache line, so that no vector straddles two.
 pub fn aligned<F: Real>(buffer: &mut Vec<F>, len: usize) -> core::ops::Range<usize> {
@@ -22,20 +23,23 @@ pub fn aligned<F: Real>(buffer: &mut Vec<F>, len: usize) -> core::ops::Range<usi
 /// Rows of a matrix stored by columns, each column padded with zeros to whole vectors.
 ///
 /// Entries that are not exact in `F` have a second plane, which holds their low parts.
-pub struct Panel<F> {
+pub struct Panel<'a, F> {
     buffer: Vec<F>,
     start: usize,
     stride: usize,
     rows: usize,
     cols: usize,
     planes: usize,
+    /// The first columns where they lie, if they were not copied. Only a sweep reads these, through
+    /// [`leading`](Self::leading). See [`can_borrow`](Self::can_borrow).
+    pub borrowed: Option<MatrixView<'a, F>>,
     /// The row of the matrix that the block starts at.
     pub first: usize,
     /// Where the next block is, for a kernel to fetch while it computes on this one.
     pub next: Footprint,
 }
 
-impl<F: Real> Panel<F> {
+impl<'a, F: Real> Panel<'a, F> {
     pub fn new() -> Self {
         Self {
             buffer: Vec::new(),
@@ -44,6 +48,7 @@ impl<F: Real> Panel<F> {
             rows: 0,
             cols: 0,
             planes: 1,
+            borrowed: None,
             first: 0,
             next: Footprint::default(),
         }
@@ -94,6 +99,23 @@ impl<F: Real> Panel<F> {
     #[inline(always)]
     pub fn col(&self, j: usize) -> &[F] {
         &self.buffer[self.start + j * self.stride..][..self.height()]
+    }
+
+    /// Whether a sweep in doubled precision can read `block` where it lies.
+    pub fn can_borrow(block: MatrixView<'_, F>) -> bool {
+        let has_long_rows = block.has_contiguous_rows() && block.ncols() >= IN_PLACE_COLS;
+        block.nrows().is_multiple_of(Self::LINE)
+            && (has_long_rows || block.t().has_contiguous_rows())
+    }
+
+    /// The first `cols` columns with their padding, whether they are borrowed or copied.
+    #[inline(always)]
+    pub fn leading(&self, cols: usize) -> MatrixView<'_, F> {
+        let copied = || {
+            MatrixView::rows_of(&self.buffer[self.start..][..cols * self.stride], cols, self.stride)
+                .t()
+        };
+        self.borrowed.unwrap_or_else(copied).block(..self.height(), ..cols)
     }
 
     /// What to fetch of the next block along with column `j`.

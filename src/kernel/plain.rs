@@ -9,7 +9,7 @@ use crate::scalar::{Element, Real};
 use crate::view::{MatrixView, ViewMut};
 
 /// Columns that a copy across the grain takes at a time, so that each cache line is used up.
-const COPY_BLOCK: usize = 64;
+const COPY_BLOCK: usize = 16;
 
 #[inline(always)]
 pub fn copy<A, B>(from: MatrixView<'_, A>, mut to: ViewMut<'_, B>, convert: impl Fn(&A) -> B) {

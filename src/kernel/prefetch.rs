@@ -68,10 +68,16 @@ pub struct Run {
 }
 
 impl Run {
+    /// The rest of the run, from this row of the panel on.
+    #[inline(always)]
+    pub fn from(self, row: usize) -> Self {
+        Self { first: self.first.wrapping_add_signed(self.pace.wrapping_mul(row as isize)), ..self }
+    }
+
     /// Asks for the cache line that goes with this row of the panel.
     #[inline(always)]
     pub fn fetch(self, row: usize) {
-        let address = self.first.wrapping_add_signed(self.pace.wrapping_mul(row as isize));
+        let address = self.from(row).first;
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 has SSE, and a prefetch is a hint that never faults.
         unsafe {

@@ -2,7 +2,7 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::iter::{from_fn, successors};
+use core::iter::successors;
 use core::ops::Range;
 
 use fearless_simd::Level;
@@ -10,7 +10,9 @@ use fearless_simd::prelude::*;
 
 use super::copy::copy;
 use super::panel::aligned;
-use super::simd::{Lane, dispatch, has_large_tiles, lanes, load, out_of_line, splat, store};
+use super::simd::{
+    Lane, dispatch, has_large_tiles, lanes, load, out_of_line, splat, store, strips,
+};
 use super::threads;
 use super::tuning::{PACKED_BYTES, PACKED_ROWS, PRODUCT_DEPTH, TILE_ROWS, UNPACKED_BYTES};
 use crate::scalar::Element;
@@ -192,24 +194,6 @@ fn chunks(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>
     let end = range.end;
     successors(Some(range.start), move |start| Some(start + size))
         .map_while(move |start| (start < end).then(|| start..end.min(start + size)))
-}
-
-/// Cuts columns into strips of up to `most` vectors. The last two share what is left evenly, so
-/// that none is narrower than one vector.
-#[inline(always)]
-fn strips(
-    cols: Range<usize>,
-    lanes: usize,
-    most: usize,
-) -> impl Iterator<Item = Range<usize>> + Clone {
-    let mut start = cols.start;
-    from_fn(move || {
-        let left = (cols.end - start).div_ceil(lanes);
-        let vectors = if left > most && left < 2 * most { left / 2 } else { most };
-        let strip = start..cols.end.min(start + vectors * lanes);
-        start = strip.end;
-        (!strip.is_empty()).then_some(strip)
-    })
 }
 
 fn pack<'a, E: Lane>(

@@ -2,6 +2,8 @@
 //!
 //! A kernel and all that it calls must be `#[inline(always)]`, or it is compiled for the baseline.
 
+use core::ops::Range;
+
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
@@ -17,6 +19,9 @@ pub type Vector<S, E> = <E as SimdFloatElement>::Native<S>;
 
 /// The bytes in the widest vector of any instruction set, and in a cache line.
 pub const WIDEST: usize = 64;
+
+/// The `f64`s in that vector.
+pub const MOST_LANES: usize = WIDEST / size_of::<f64>();
 
 /// The best instruction set of this machine.
 #[inline(always)]
@@ -90,6 +95,35 @@ pub fn steps<S: Simd, E: Lane>(len: usize) -> impl Iterator<Item = usize> {
         #[inline(always)]
         |k| k * lanes::<S, E>(),
     )
+}
+
+/// Cuts columns into strips of up to `most` vectors. The last two share what is left evenly, so
+/// that none is narrower than one vector.
+#[inline(always)]
+pub fn strips(
+    cols: Range<usize>,
+    lanes: usize,
+    most: usize,
+) -> impl Iterator<Item = Range<usize>> + Clone {
+    let mut start = cols.start;
+    core::iter::from_fn(move || {
+        let left = (cols.end - start).div_ceil(lanes);
+        let vectors = if left > most && left < 2 * most { left / 2 } else { most };
+        let strip = start..cols.end.min(start + vectors * lanes);
+        start = strip.end;
+        (!strip.is_empty()).then_some(strip)
+    })
+}
+
+/// The first `count` lanes, which a last vector shares with the one before it.
+#[inline(always)]
+pub fn overlap<S: Simd, E: Lane>(simd: S, count: usize) -> <Vector<S, E> as SimdBase<S>>::Mask {
+    let numbers = Vector::<S, E>::from_fn(
+        simd,
+        #[inline(always)]
+        |k| (k as u8).into(),
+    );
+    numbers.simd_lt(splat::<S, E>(simd, (count as u8).into()))
 }
 
 #[inline(always)]
@@ -192,6 +226,14 @@ impl<S: Simd> OffsetSum<S> {
         let before = self.high;
         self.high = a.mul_add_precise(b, before);
         self.low += a.mul_add_precise(b, before - self.high);
+    }
+
+    /// Adds a·(`high` + `low`).
+    #[inline(always)]
+    pub fn add_doubled_product(&mut self, a: S::f64s, high: S::f64s, low: S::f64s) {
+        let before = self.high;
+        self.high = a.mul_add_precise(high, before);
+        self.low += a.mul_add(low, a.mul_add_precise(high, before - self.high));
     }
 
     /// Moves what it can of `low` into `high`, so that the rounding errors of `low` stay small.

@@ -6,11 +6,13 @@
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
+use super::by_rows;
 use super::doubled::{Doubled, Tripled};
 use super::panel::Panel;
 use super::simd::{
     OFFSET, OffsetSum, dispatch, lane_sums, lanes, load, load_each, splat, steps, store,
 };
+use crate::view::MatrixView;
 
 /// How closely a sweep follows the exact sums.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,13 +55,14 @@ fn residual_with<S: Simd>(
     let mut out = (high.into_row(0), low.into_row(0), splat(simd, 0.0));
     let has_low = x.iter().any(|x| x.low != 0.0);
 
+    let a = panel.leading(x.len());
     let mut at = 0;
-    while height - at >= CHAINS * lanes {
-        residual_rows::<S, CHAINS>(&mut out, panel, at, b, (x, has_low), bound);
+    while a.t().has_contiguous_rows() && height - at >= CHAINS * lanes {
+        residual_rows::<S, CHAINS>(&mut out, (panel, a), at, b, (x, has_low), bound);
         at += CHAINS * lanes;
     }
     while at < height {
-        residual_rows::<S, 1>(&mut out, panel, at, b, (x, has_low), bound);
+        residual_rows::<S, 1>(&mut out, (panel, a), at, b, (x, has_low), bound);
         at += lanes;
     }
     out.2.reduce_sum()
@@ -69,7 +72,7 @@ fn residual_with<S: Simd>(
 #[inline(always)]
 fn residual_rows<S: Simd, const W: usize>(
     out: &mut (&mut [f64], &mut [f64], S::f64s),
-    panel: &Panel<f64>,
+    (panel, a): (&Panel<f64>, MatrixView<'_, f64>),
     at: usize,
     b: Option<usize>,
     (x, x_has_low): (&[Doubled<f64>], bool),
@@ -77,14 +80,24 @@ fn residual_rows<S: Simd, const W: usize>(
 ) {
     let (simd, lanes) = (out.2.token(), lanes::<S, f64>());
     let zeros = [splat(simd, 0.0); W];
+    let (columns, is_by_rows) = (a.t(), W == 1 && !x.is_empty() && !a.t().has_contiguous_rows());
+    // Each of the two readings fetches half of the next block.
+    let rows = |half: usize| {
+        let ahead = panel.ahead(0).from((half * panel.height() + at) * x.len() / 2);
+        (a.block(at..at + lanes, ..x.len()), ahead)
+    };
+    let by_columns = if is_by_rows { &[] } else { x };
     let b_rows = if let Some(b) = b { vectors::<S, W>(simd, panel.col(b), at) } else { zeros };
     let mut offsets = [splat(simd, bound.unwrap_or(0.0)); W];
     if bound.is_none() {
         for w in 0..W {
             offsets[w] = b_rows[w].abs();
         }
-        for (j, x) in x.iter().enumerate() {
-            let a = vectors::<S, W>(simd, panel.col(j), at);
+        if is_by_rows {
+            offsets[0] += by_rows::sizes(simd, rows(1), x);
+        }
+        for (j, x) in by_columns.iter().enumerate() {
+            let a = vectors::<S, W>(simd, columns.row_slice(j), at);
             (0..W / 2).for_each(|w| panel.ahead(j).fetch((panel.height() + at) / 2 + w * lanes));
             for w in 0..W {
                 offsets[w] = a[w].abs().mul_add(x.size(), offsets[w]);
@@ -97,8 +110,17 @@ fn residual_rows<S: Simd, const W: usize>(
         sums[w].high = offsets[w];
         sums[w].add(b_rows[w]);
     }
-    for (j, x) in x.iter().enumerate() {
-        let a = vectors::<S, W>(simd, panel.col(j), at);
+    if is_by_rows {
+        let [high, low] = if x_has_low {
+            by_rows::products::<S, true>(offsets[0], rows(0), x)
+        } else {
+            by_rows::products::<S, false>(offsets[0], rows(0), x)
+        };
+        sums[0].add(-high);
+        sums[0].low -= low;
+    }
+    for (j, x) in by_columns.iter().enumerate() {
+        let a = vectors::<S, W>(simd, columns.row_slice(j), at);
         // This fetches the first half of each run, and the bounds or the gradient the second.
         (0..W / 2).for_each(|w| panel.ahead(j).fetch(at / 2 + w * lanes));
         for w in 0..W {
@@ -152,6 +174,13 @@ pub fn add_gradient(
     (r, r_length): (&Panel<f64>, f64),
     precision: Precision,
 ) {
+    let a = panel.leading(g.len());
+    if !a.t().has_contiguous_rows() {
+        assert!(precision == Precision::Doubled);
+        let (r, ahead) =
+            (([r.col(0), r.low(0)], r_length), panel.ahead(0).from(a.nrows() * a.ncols() / 2));
+        return dispatch!(level, simd => by_rows::add_gradient(simd, g, (a, lengths), r, ahead));
+    }
     dispatch!(level, simd => for (k, g) in g.chunks_mut(CHAINS).enumerate() {
 
         let (mut columns, mut offsets) = ([0; CHAINS], [0.0; CHAINS]);
@@ -160,8 +189,8 @@ pub fn add_gradient(
             offsets[c] = OFFSET * lengths[columns[c]] * r_length;
         }
         match precision {
-            Precision::Doubled => gradient_columns::<_, false>(simd, g, panel, columns, offsets, r),
-            Precision::Tripled => gradient_columns::<_, true>(simd, g, panel, columns, offsets, r),
+            Precision::Doubled => gradient_columns::<_, false>(simd, g, (panel, a.t()), columns, offsets, r),
+            Precision::Tripled => gradient_columns::<_, true>(simd, g, (panel, a.t()), columns, offsets, r),
         }
     });
 }
@@ -170,7 +199,7 @@ pub fn add_gradient(
 fn gradient_columns<S: Simd, const TRIPLED: bool>(
     simd: S,
     g: &mut [Tripled<f64>],
-    panel: &Panel<f64>,
+    (panel, a_t): (&Panel<f64>, MatrixView<'_, f64>),
     columns: [usize; CHAINS],
     offsets: [f64; CHAINS],
     r: &Panel<f64>,
@@ -183,7 +212,7 @@ fn gradient_columns<S: Simd, const TRIPLED: bool>(
     let mut firsts = [OffsetSum::<S>::new(splat(simd, 0.0)); CHAINS];
     let mut seconds = firsts;
     for c in 0..CHAINS {
-        a[c] = &panel.col(columns[c])[..height];
+        a[c] = &a_t.row_slice(columns[c])[..height];
         firsts[c].high = splat(simd, offsets[c]);
         seconds[c].high = splat(simd, if TRIPLED { offsets[c] * shrink } else { 0.0 });
     }

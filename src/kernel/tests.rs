@@ -281,7 +281,7 @@ fn matvec_is_exact() {
 }
 
 /// A panel that has been used before, so that its padding was NaN until it was reset.
-fn panel_of<F: Real>(a: &Matrix<Doubled<f64>>, has_low: bool) -> Panel<F> {
+fn panel_of<F: Real>(a: &Matrix<Doubled<f64>>, has_low: bool) -> Panel<'static, F> {
     let mut panel = Panel::new();
     panel.reset(a.nrows() + 32, a.ncols() + 1, true);
     let (mut high, mut low) = panel.padded_planes();

@@ -20,6 +20,8 @@ pub const PANEL_MIN_ROWS: usize = 256;
 /// A pass that does little with each entry gains more from the second-level cache, and so takes
 /// fewer rows to stay within this many entries.
 pub const STREAMING_ENTRIES: usize = 32 << 10;
+/// Rows at least this long are swept where they lie. Shorter ones waste more lanes than a copy costs.
+pub const IN_PLACE_COLS: usize = 20;
 /// The rows of a panel come in multiples of this.
 pub const PANEL_GRAIN: usize = 64;
 /// The most rows in a panel, which also bounds the terms in one doubled-precision sum.

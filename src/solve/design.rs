@@ -13,15 +13,17 @@ use crate::kernel::tuning::{
     GRAM_COLUMN_BYTES, PANEL_ENTRIES, PANEL_GRAIN, PANEL_MAX_ROWS, PANEL_MIN_ROWS, READ_WORK,
     RESIDENT_ENTRIES, STREAMING_ENTRIES,
 };
-use crate::kernel::{Doubled, Panel, largest, threads, vectorized};
+use crate::kernel::{Doubled, Panel, has_doubled_precision, largest, threads, vectorized};
 use crate::scalar::{Real, convert, is_moderate, power_of_two, shifted};
-use crate::view::ViewMut;
+use crate::view::{MatrixView, ViewMut};
 
 /// Which parts of the entries a pass needs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parts {
     Rounded,
     Exact,
+    /// Exact, with A left where it lies if that can be. See [`Panel::borrowed`].
+    InPlace,
 }
 
 /// How a pass reads the rows.
@@ -70,7 +72,7 @@ pub struct Design<'a, F> {
     /// The columns of [A | B].
     pub width: usize,
     /// All the rows, if they are few enough to pack once.
-    resident: Option<Panel<F>>,
+    resident: Option<Panel<'a, F>>,
 }
 
 impl<'a, F: Real> Design<'a, F> {
@@ -229,11 +231,26 @@ impl<'a, F: Real> Design<'a, F> {
         threads::map_reduce(0..self.rows().div_ceil(height), self.pieces(pass), &piece, &merge)
     }
 
-    fn pack(&self, rows: Range<usize>, parts: Parts, panel: &mut Panel<F>) {
-        panel.reset(rows.len(), self.width, parts == Parts::Exact && self.has_low());
+    fn pack(&self, rows: Range<usize>, parts: Parts, panel: &mut Panel<'a, F>) {
+        panel.reset(rows.len(), self.width, parts != Parts::Rounded && self.has_low());
         panel.first = rows.start;
-        let (high, low) = panel.planes();
-        self.load(rows.start, high, low);
+        panel.borrowed = self
+            .in_place(parts)
+            .map(|a| a.block(rows.clone(), ..))
+            .filter(|&a| Panel::can_borrow(a));
+        let is_borrowed = panel.borrowed.is_some();
+        let (mut high, low) = panel.planes();
+        if !is_borrowed {
+            self.load(rows.start, high, low);
+        } else if let Some(b) = self.b {
+            b.load(rows.start, high.block(self.cols.., ..), low);
+        }
+    }
+
+    /// A, if these `parts` of it are just what the user's matrix holds.
+    fn in_place(&self, parts: Parts) -> Option<MatrixView<'a, F>> {
+        let is_plain = has_doubled_precision::<F>() && !self.has_low() && self.shifts.0.is_empty();
+        self.a.view().filter(|_| parts == Parts::InPlace && is_plain)
     }
 
     /// Writes the rows from `first` on, transposed, as [`Source::load`] does.

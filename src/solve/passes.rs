@@ -263,7 +263,7 @@ impl<F: Real> Design<'_, F> {
     ) -> (Vec<F>, Vec<F>) {
         let (mut firsts, mut seconds) =
             (vec![F::zero(); self.rows()], vec![F::zero(); self.rows()]);
-        let pass = Pass::streaming(Parts::Exact, 4);
+        let pass = Pass::streaming(Parts::InPlace, 4);
         let write = |top: usize, firsts: &mut [F], seconds: &mut [F]| {
             let mut r = Panel::new();
             self.for_each_panel(top..top + firsts.len(), pass, &mut |panel| {

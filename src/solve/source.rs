@@ -45,6 +45,11 @@ pub trait Source<F>: Send + Sync {
         Footprint::default()
     }
 
+    /// The entries where they lie, if they need no conversion.
+    fn view(&self) -> Option<MatrixView<'_, F>> {
+        None
+    }
+
     /// Reports the first NaN or infinity that the user passed.
     fn check_finite(&self) -> Result<()> {
         Ok(())
@@ -70,12 +75,20 @@ impl<F> Source<F> for &dyn Source<F> {
         (**self).has_low()
     }
 
+    fn is_complex(&self) -> bool {
+        (**self).is_complex()
+    }
+
     fn load(&self, first: usize, high: ViewMut<'_, F>, low: ViewMut<'_, F>) {
         (**self).load(first, high, low);
     }
 
     fn footprint(&self, rows: Range<usize>) -> Footprint {
         (**self).footprint(rows)
+    }
+
+    fn view(&self) -> Option<MatrixView<'_, F>> {
+        (**self).view()
     }
 
     fn check_finite(&self) -> Result<()> {
@@ -162,6 +175,10 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
     fn footprint(&self, rows: Range<usize>) -> Footprint {
         let rows = rows.start / parts::<T>()..rows.end / parts::<T>();
         Footprint::of(self.view.block(rows, ..), parts::<T>())
+    }
+
+    fn view(&self) -> Option<MatrixView<'_, F>> {
+        self.view.downcast()
     }
 
     fn check_finite(&self) -> Result<()> {

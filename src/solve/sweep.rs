@@ -113,8 +113,12 @@ impl<F: Real> System<F> for Rows<'_, F> {
                 sums[n].add(squares);
             }
         };
+        let is_doubled = trials.iter().all(|trial| trial.precision == Precision::Doubled);
         let (mut sums, _) = data.fold(
-            Pass::streaming(Parts::Exact, 5 * trials.len()),
+            Pass::streaming(
+                if is_doubled { Parts::InPlace } else { Parts::Exact },
+                5 * trials.len(),
+            ),
             || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
             step,
             |mut left, right| {

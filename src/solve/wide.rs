@@ -19,7 +19,7 @@ use super::shifts::Shifts;
 use super::source::{Source, materialize};
 use super::sweep::Rows;
 use crate::error::Result;
-use crate::kernel::{Doubled, length, vectorized};
+use crate::kernel::{Doubled, dot, length, vectorized};
 use crate::matrix::Matrix;
 use crate::method::Method;
 use crate::scalar::{Real, convert, is_moderate};
@@ -111,7 +111,7 @@ pub fn solve_again<F: Real>(
 /// The lengths of A's columns, which are the rows of its transpose.
 fn column_lengths<F: Real>(transpose: &Design<'_, F>) -> Vec<F> {
     transpose.fold(
-        Pass::streaming(Parts::Rounded, 0),
+        Pass::streaming(Parts::InPlace, 0),
         Vec::new,
         |lengths, panel| {
             let first = lengths.len();
@@ -119,9 +119,18 @@ fn column_lengths<F: Real>(transpose: &Design<'_, F>) -> Vec<F> {
             vectorized(
                 #[inline(always)]
                 || {
-                    for j in 0..panel.cols() {
-                        for (sum, &entry) in lengths[first..].iter_mut().zip(panel.col(j)) {
-                            *sum = *sum + entry * entry;
+                    let block = panel.leading(panel.cols());
+                    if block.t().has_contiguous_rows() {
+                        for j in 0..panel.cols() {
+                            for (sum, &entry) in
+                                lengths[first..].iter_mut().zip(block.t().row_slice(j))
+                            {
+                                *sum = *sum + entry * entry;
+                            }
+                        }
+                    } else {
+                        for (i, sum) in lengths[first..].iter_mut().enumerate() {
+                            *sum = dot(block.row_slice(i), block.row_slice(i));
                         }
                     }
                     lengths[first..].iter_mut().for_each(
