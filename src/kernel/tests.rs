@@ -15,7 +15,7 @@ use rand::{Rng, SeedableRng};
 use super::doubled::{Doubled, Tripled};
 use super::panel::Panel;
 use super::product::{Part, Sign};
-use super::simd::{Lane, level};
+use super::simd::{Lane, MOST_LANES, level};
 use super::sweep::Precision;
 use super::tuning::{
     PACKED_BYTES, PACKED_ROWS, PANEL_MAX_ROWS, PRODUCT_DEPTH, READ_WORK, THREAD_WORK, TILE_ROWS,
@@ -423,6 +423,28 @@ fn doubled_gram_has_them_across_strips_and_threads() {
     });
 }
 
+/// Runs `check` on the panel of [A | b], and on one that borrows A in each layout where it can.
+fn for_each_panel(ab: &Matrix<Doubled<f64>>, has_low: bool, mut check: impl FnMut(&Panel<f64>)) {
+    check(&panel_of(ab, has_low));
+    let (rows, n) = (ab.nrows(), ab.ncols() - 1);
+    if has_low || rows % MOST_LANES != 0 {
+        return;
+    }
+    let only_b =
+        Matrix::from_fn(rows, n + 1, |i, j| if j == n { ab[(i, j)] } else { f64::NAN.into() });
+    for &layout in &[Layout::ColMajor, Layout::RowMajor][..1 + usize::from(n >= MOST_LANES)] {
+        let a = Input::new(&ab.block(.., ..n).map(|entry| entry.high), layout);
+        let mut panel = panel_of(&only_b, false);
+        panel.borrowed = Some(a.view());
+        check(&panel);
+    }
+}
+
+/// Those shapes, and rows either side of each strip of vectors.
+fn sweep_shapes() -> Vec<(usize, usize)> {
+    [panel_shapes(), pairs(&[8, 72], &[15, 16, 17, 24, 25, 31, 32, 33, 41, 65])].concat()
+}
+
 fn check_residual((rows, n): (usize, usize), has_b: bool, (a_has_low, x_has_low): (bool, bool)) {
     let mut rng = rng();
     let x = reals(&mut rng, (1, n), x_has_low);
@@ -440,28 +462,31 @@ fn check_residual((rows, n): (usize, usize), has_b: bool, (a_has_low, x_has_low)
         sizes.push(b.size() + (0..n).map(|j| ab[(i, j)].size() * x[(0, j)].size()).sum::<f64>());
     }
     let squares: f64 = expected.iter().map(|r| rounded(r).powi(2)).sum();
-    let (panel, largest) = (panel_of(&ab, a_has_low), sizes.iter().copied().fold(0.0, f64::max));
-    for (level, bound) in pairs(&levels(), &[None, Some(largest)]) {
-        let case =
-            format!("{rows}×{n}, b: {has_b}, low parts: {a_has_low}, {x_has_low}, {bound:?}");
-        let mut r = panel_of(&Matrix::from_fn(rows, 1, |_, _| f64::NAN.into()), true);
-        let found = sweep::residual(level, &mut r, &panel, has_b.then_some(n), x.as_slice(), bound);
-        // Each of n + 2 terms rounds a low part that holds up to n + 2 earlier errors.
-        let tolerance = |size: f64| ((n + 2) as f64 * EPSILON).powi(2) * size;
-        for i in 0..rows {
-            let tolerance = tolerance(bound.unwrap_or(sizes[i]));
-            assert_within(r.entry(i, 0), &expected[i], tolerance, &case, level);
+    let largest = sizes.iter().copied().fold(0.0, f64::max);
+    for_each_panel(&ab, a_has_low, |panel| {
+        for (level, bound) in pairs(&levels(), &[None, Some(largest)]) {
+            let case =
+                format!("{rows}×{n}, b: {has_b}, low parts: {a_has_low}, {x_has_low}, {bound:?}");
+            let mut r = panel_of(&Matrix::from_fn(rows, 1, |_, _| f64::NAN.into()), true);
+            let found =
+                sweep::residual(level, &mut r, panel, has_b.then_some(n), x.as_slice(), bound);
+            // Each of n + 2 terms rounds a low part that holds up to n + 2 earlier errors.
+            let tolerance = |size: f64| ((n + 2) as f64 * EPSILON).powi(2) * size;
+            for i in 0..rows {
+                let tolerance = tolerance(bound.unwrap_or(sizes[i]));
+                assert_within(r.entry(i, 0), &expected[i], tolerance, &case, level);
+            }
+            let slack = (rows + 2) as f64 * (EPSILON * squares.sqrt() + tolerance(largest));
+            assert!((found.sqrt() - squares.sqrt()).abs() <= slack, "‖r‖² of {case}, {level:?}");
+            let mut padding = r.col(0)[rows..].iter().chain(&r.low(0)[rows..]);
+            assert!(padding.all(Zero::is_zero), "padding of {case}, {level:?}");
         }
-        let slack = (rows + 2) as f64 * (EPSILON * squares.sqrt() + tolerance(largest));
-        assert!((found.sqrt() - squares.sqrt()).abs() <= slack, "‖r‖² of {case}, {level:?}");
-        let mut padding = r.col(0)[rows..].iter().chain(&r.low(0)[rows..]);
-        assert!(padding.all(Zero::is_zero), "padding of {case}, {level:?}");
-    }
+    });
 }
 
 #[test]
 fn residual_has_twice_the_digits() {
-    for (shape, has_b) in pairs(&panel_shapes(), &[false, true]) {
+    for (shape, has_b) in pairs(&sweep_shapes(), &[false, true]) {
         for low_parts in pairs(&[false, true], &[false, true]) {
             check_residual(shape, has_b, low_parts);
         }
@@ -471,7 +496,7 @@ fn residual_has_twice_the_digits() {
 fn check_gradient((rows, n): (usize, usize), has_low: bool) {
     let mut rng = rng();
     let (ab, r) = (reals(&mut rng, (rows, n + 1), has_low), reals(&mut rng, (rows, 1), true));
-    let (panel, r_panel) = (panel_of(&ab, has_low), panel_of(&r, true));
+    let (entries, r_panel) = (ab.clone(), panel_of(&r, true));
     let (a_lengths, r_length) = (lengths(&ab), lengths(&r)[0]);
     let (ab, r) = (ab.map(|&entry| exact(entry)), r.map(|&entry| exact(entry)));
     // g starts from minus the first 106 bits of Aᵀr, so that what is left shows the third part.
@@ -488,20 +513,25 @@ fn check_gradient((rows, n): (usize, usize), has_low: bool) {
     // The products of two low parts are left out.
     let left_out = if has_low { EPSILON.powi(2) / 16.0 } else { 0.0 };
     let precisions = [(Precision::Doubled, growth.powi(2)), (Precision::Tripled, growth.powi(3))];
-    for (level, (precision, error)) in pairs(&levels(), &precisions) {
-        let mut g = before.clone();
-        sweep::add_gradient(level, &mut g, &panel, &a_lengths, (&r_panel, r_length), precision);
-        for j in 0..n {
-            let case = format!("entry {j} of {rows}×{n}, low parts: {has_low}, {precision:?}");
-            let tolerance = (error + left_out) * a_lengths[j] * r_length;
-            assert_within(g[j].total(), &expected[j], tolerance, &case, level);
+    for_each_panel(&entries, has_low, |panel| {
+        for (level, (precision, error)) in pairs(&levels(), &precisions) {
+            if precision == Precision::Tripled && panel.borrowed.is_some() {
+                continue;
+            }
+            let mut g = before.clone();
+            sweep::add_gradient(level, &mut g, panel, &a_lengths, (&r_panel, r_length), precision);
+            for j in 0..n {
+                let case = format!("entry {j} of {rows}×{n}, low parts: {has_low}, {precision:?}");
+                let tolerance = (error + left_out) * a_lengths[j] * r_length;
+                assert_within(g[j].total(), &expected[j], tolerance, &case, level);
+            }
         }
-    }
+    });
 }
 
 #[test]
 fn gradient_has_twice_or_three_times_the_digits() {
-    for (shape, has_low) in pairs(&panel_shapes(), &[false, true]) {
+    for (shape, has_low) in pairs(&sweep_shapes(), &[false, true]) {
         check_gradient(shape, has_low);
     }
 }

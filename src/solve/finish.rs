@@ -14,12 +14,12 @@ use super::outcome::{Answer, Outcome, Plan, Reuse};
 use super::problem::Problem;
 use super::quality::Quality;
 use super::reduced::Reduced;
-use super::refine::{Aim, Estimate, Goal, State, System, Trial, refine};
+use super::refine::{Aim, Estimate, Goal, State, refine};
 use super::shifts::Shifts;
 use super::sweep::Rows;
 use crate::error::Result;
 use crate::factor::qr::DEPENDENT;
-use crate::kernel::{Doubled, Precision, has_doubled_precision};
+use crate::kernel::{Doubled, has_doubled_precision};
 use crate::matrix::Matrix;
 use crate::method::Method;
 use crate::scalar::{Real, convert};
@@ -122,12 +122,8 @@ impl<F: Real> Finish<'_, F> {
         }
         // One pass tells exact dependencies, which cost no digits, from rounded ones.
         let vectors: Vec<_> = dependencies.null_vectors().collect();
-        let trials: Vec<_> = vectors
-            .iter()
-            .map(|x| Trial { x, column: usize::MAX, precision: Precision::Doubled })
-            .collect();
-        for (gap, gradient) in dependencies.gaps.iter_mut().zip(self.rows.gradients(&trials)) {
-            *gap = gap.min(convert::<F, f64>(gradient.squares.sqrt()) + gradient.r_error);
+        for (gap, image) in dependencies.gaps.iter_mut().zip(self.rows.images(&vectors)) {
+            *gap = gap.min(image);
         }
         Some(dependencies)
     }

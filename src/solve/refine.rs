@@ -21,6 +21,9 @@ const MOST_STEPS: usize = 64;
 const SLOWEST_RATE: f64 = 0.5;
 /// The first step has no measured rate to go by, so the bound distrusts the predicted one this much.
 const FIRST_STEP_CAUTION: f64 = 16.0;
+/// The predicted rate is a worst case, and a true one is seldom above this share of it. Stopping
+/// there leaves less than ε even in the worst case.
+const USUAL_SHARE: f64 = 1.0 / 8.0;
 /// b∥ and b⊥ are made accurate relative to themselves down to this share of b.
 const SMALLEST_PART: f64 = 1e-11;
 /// The error of Aᵀr at [`Precision::Doubled`], in units of ε²‖r‖: a panel's longest sum.
@@ -90,8 +93,8 @@ pub struct Progress {
     /// The sum of all the corrections still to come.
     left: f64,
     floor: f64,
-    /// How much of `left` is caution.
-    caution: f64,
+    /// The share of `left` that is expected.
+    expected: f64,
 }
 
 impl Progress {
@@ -108,7 +111,7 @@ impl Progress {
             rate,
             left: if rate < 1.0 { correction * rate / (1.0 - rate) } else { f64::INFINITY },
             floor,
-            caution: if previous.is_none() { FIRST_STEP_CAUTION } else { 1.0 },
+            expected: if previous.is_none() { USUAL_SHARE / FIRST_STEP_CAUTION } else { 1.0 },
         }
     }
 
@@ -118,10 +121,10 @@ impl Progress {
         self.left + 2.0 * self.floor
     }
 
-    /// Whether the predicted error is within what is `allowed`.
+    /// Whether the expected error is within what is `allowed`.
     #[inline]
     pub fn is_within(&self, allowed: f64) -> bool {
-        self.left / self.caution + 2.0 * self.floor <= allowed
+        self.left * self.expected + 2.0 * self.floor <= allowed
     }
 }
 

@@ -5,6 +5,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::array::from_fn;
 use core::ops::Range;
 
 use num_traits::Zero;
@@ -124,6 +125,43 @@ impl<'a, T> Entries<'a, T> {
     }
 }
 
+/// Complex rows that are transposed together, so that they stay in the first-level cache.
+const ACROSS_THE_GRAIN: usize = 32;
+
+impl<T: Scalar> Entries<'_, T> {
+    /// Writes the parts of each row of `columns` and then, for an operator, those of i times it.
+    #[inline(always)]
+    fn realify<F: Real>(&self, columns: MatrixView<'_, T>, mut to: ViewMut<'_, F>) {
+        /// Parts that fill a vector.
+        const GROUP: usize = 8;
+        let (one, is_operator) = (F::one(), self.role != Role::Vectors);
+        let conjugation = if self.role == Role::Conjugate { -one } else { one };
+        // Hidden, so that every lane is multiplied and the compiler can treat them alike.
+        let [signs, turn] = core::hint::black_box([[one, conjugation], [-one, one]]);
+        let part = |z: T, k: usize| signs[k % 2] * convert([z.re(), z.im()][k % 2]);
+        for j in 0..columns.nrows() {
+            let (_, column, mut next) = to.around_row(if is_operator { 2 * j } else { j });
+            let (groups, rest) = column.as_chunks_mut::<GROUP>();
+            for (g, group) in groups.iter_mut().enumerate() {
+                kernel::keep_loop_scalar();
+                let z = columns.block(j..=j, g * GROUP / 2..(g + 1) * GROUP / 2);
+                *group = from_fn(|k| part(z[(0, k / 2)], k));
+            }
+            for (k, entry) in (groups.len() * GROUP..).zip(rest.iter_mut()) {
+                *entry = part(columns[(j, k / 2)], k);
+            }
+            if is_operator {
+                let (turned, turned_rest) = next.row(0).as_chunks_mut::<GROUP>();
+                for (turned, group) in turned.iter_mut().zip(&*groups) {
+                    kernel::keep_loop_scalar();
+                    *turned = from_fn(|k| turn[k % 2] * group[k ^ 1]);
+                }
+                (0..rest.len()).for_each(|k| turned_rest[k] = turn[k % 2] * rest[k ^ 1]);
+            }
+        }
+    }
+}
+
 impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
     fn shape(&self) -> (usize, usize) {
         let widening = if self.role == Role::Vectors { 1 } else { parts::<T>() };
@@ -140,33 +178,14 @@ impl<T: Scalar, F: Real> Source<F> for Entries<'_, T> {
         if !is_complex::<T>() {
             return kernel::convert_into(block.downcast::<T::Real>().expect("T is real"), high);
         }
-        let sign = if self.role == Role::Conjugate { -F::one() } else { F::one() };
-        let step = if self.role == Role::Vectors { 1 } else { 2 };
+        let height =
+            if block.has_contiguous_rows() { block.ncols().max(1) } else { ACROSS_THE_GRAIN };
         kernel::vectorized(
             #[inline(always)]
             || {
-                for j in 0..block.nrows() {
-                    let (_, column, mut next) = high.around_row(step * j);
-                    let pairs = column.as_chunks_mut::<2>().0;
-                    let split = |z: &T| [convert(z.re()), sign * convert(z.im())];
-                    if block.has_contiguous_rows() {
-                        pairs
-                            .iter_mut()
-                            .zip(block.row_slice(j))
-                            .for_each(|(pair, z)| *pair = split(z));
-                    } else {
-                        for (pair, z) in pairs.iter_mut().zip(block.row_iter(j)) {
-                            kernel::keep_loop_scalar();
-                            *pair = split(z);
-                        }
-                    }
-                    if step == 2 {
-                        let turned = next.row(0).as_chunks_mut::<2>().0;
-                        turned
-                            .iter_mut()
-                            .zip(&*pairs)
-                            .for_each(|(turned, &[re, im])| *turned = [-im, re]);
-                    }
+                for top in (0..block.ncols()).step_by(height) {
+                    let end = block.ncols().min(top + height);
+                    self.realify(block.block(.., top..end), high.block(.., 2 * top..2 * end));
                 }
             },
         );

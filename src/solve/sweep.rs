@@ -32,6 +32,79 @@ impl<F: Real> Rows<'_, F> {
         let b_length = self.b_column(trial).map_or(0.0, |column| convert(self.lengths[column]));
         b_length + scaled_sizes(trial.x, self.lengths).sum::<f64>()
     }
+
+    /// A bound on ‖Ax‖ for each x.
+    pub fn images(&self, vectors: &[Vec<Doubled<F>>]) -> impl Iterator<Item = f64> {
+        let trials =
+            vectors.iter().map(|x| Trial { x, column: usize::MAX, precision: Precision::Doubled });
+        let sweep = self.sweep(&trials.collect::<Vec<_>>(), false);
+        sweep.into_iter().map(|found| convert::<F, f64>(found.squares.sqrt()) + found.r_error)
+    }
+
+    /// One read of the rows, for the residuals and, if it is wanted, for the gradients.
+    fn sweep(&self, trials: &[Trial<'_, F>], wants_gradient: bool) -> Vec<Gradient<F>> {
+        // Each trial has n sums for g, and one for ‖r‖².
+        let n = self.design.cols;
+        let lighter = self.design.for_sweep();
+        let (data, weights) =
+            lighter.as_ref().map_or((self.design, &[][..]), |(data, weights)| (data, weights));
+        let bound = |trial: &Trial<'_, F>| {
+            (trial.precision == Precision::Doubled && weights.is_empty())
+                .then(|| convert(self.magnitude(trial)))
+        };
+        let bounds: Vec<Option<F>> = trials.iter().map(bound).collect();
+        let step = |(sums, r): &mut (Vec<Tripled<F>>, Panel<F>), panel: &Panel<F>| {
+            for ((trial, &bound), sums) in
+                trials.iter().zip(&bounds).zip(sums.chunks_exact_mut(n + 1))
+            {
+                let mut squares = kernel::residual(r, panel, self.b_column(trial), trial.x, bound);
+                if !weights.is_empty() {
+                    squares = weigh(r, &weights[panel.first..][..panel.rows()]);
+                }
+                if wants_gradient {
+                    let r = (&*r, squares.sqrt());
+                    kernel::add_gradient(&mut sums[..n], panel, self.lengths, r, trial.precision);
+                }
+                sums[n].add(squares);
+            }
+        };
+        let is_doubled = trials.iter().all(|trial| trial.precision == Precision::Doubled);
+        let (mut sums, _) = data.fold(
+            Pass::streaming(
+                if is_doubled { Parts::InPlace } else { Parts::Exact },
+                5 * trials.len(),
+            ),
+            || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
+            step,
+            |mut left, right| {
+                left.0.iter_mut().zip(right.0).for_each(|(sum, term)| sum.merge(term));
+                left
+            },
+        );
+        if lighter.is_some() {
+            for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
+                for (j, (lambda, &x)) in self.design.penalties().zip(trial.x).enumerate() {
+                    let pull = lambda * x;
+                    [-pull.high, -pull.low].into_iter().for_each(|part| sums[j].add(part));
+                    sums[n].add(pull.high * x.high);
+                }
+            }
+        }
+        let finish = |(trial, sums): (&Trial<'_, F>, &[Tripled<F>])| {
+            let (squares, (g_noise, r_noise)) = (
+                sums[n].total().high,
+                sweep_noise::<F>((self.design.rows(), n), trial.precision, self.design.has_low()),
+            );
+            let g = sums[..n].iter().map(|sum| sum.total()).collect();
+            Gradient {
+                g,
+                squares,
+                g_error: g_noise * convert::<F, f64>(squares.sqrt()),
+                r_error: r_noise * self.magnitude(trial),
+            }
+        };
+        trials.iter().zip(sums.chunks_exact(n + 1)).map(finish).collect()
+    }
 }
 
 /// r ← Wr. Returns rᵀWr.
@@ -85,70 +158,7 @@ impl<F: Real> System<F> for Rows<'_, F> {
     }
 
     fn gradients(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {
-        // Each trial has n sums for g, and one for ‖r‖².
-        let n = self.design.cols;
-        let lighter = self.design.for_sweep();
-        let (data, weights) =
-            lighter.as_ref().map_or((self.design, &[][..]), |(data, weights)| (data, weights));
-        let bound = |trial: &Trial<'_, F>| {
-            (trial.precision == Precision::Doubled && weights.is_empty())
-                .then(|| convert(self.magnitude(trial)))
-        };
-        let bounds: Vec<Option<F>> = trials.iter().map(bound).collect();
-        let step = |(sums, r): &mut (Vec<Tripled<F>>, Panel<F>), panel: &Panel<F>| {
-            for ((trial, &bound), sums) in
-                trials.iter().zip(&bounds).zip(sums.chunks_exact_mut(n + 1))
-            {
-                let mut squares = kernel::residual(r, panel, self.b_column(trial), trial.x, bound);
-                if !weights.is_empty() {
-                    squares = weigh(r, &weights[panel.first..][..panel.rows()]);
-                }
-                kernel::add_gradient(
-                    &mut sums[..n],
-                    panel,
-                    self.lengths,
-                    (r, squares.sqrt()),
-                    trial.precision,
-                );
-                sums[n].add(squares);
-            }
-        };
-        let is_doubled = trials.iter().all(|trial| trial.precision == Precision::Doubled);
-        let (mut sums, _) = data.fold(
-            Pass::streaming(
-                if is_doubled { Parts::InPlace } else { Parts::Exact },
-                5 * trials.len(),
-            ),
-            || (vec![Tripled::zero(); trials.len() * (n + 1)], Panel::new()),
-            step,
-            |mut left, right| {
-                left.0.iter_mut().zip(right.0).for_each(|(sum, term)| sum.merge(term));
-                left
-            },
-        );
-        if lighter.is_some() {
-            for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
-                for (j, (lambda, &x)) in self.design.penalties().zip(trial.x).enumerate() {
-                    let pull = lambda * x;
-                    [-pull.high, -pull.low].into_iter().for_each(|part| sums[j].add(part));
-                    sums[n].add(pull.high * x.high);
-                }
-            }
-        }
-        let finish = |(trial, sums): (&Trial<'_, F>, &[Tripled<F>])| {
-            let (squares, (g_noise, r_noise)) = (
-                sums[n].total().high,
-                sweep_noise::<F>((self.design.rows(), n), trial.precision, self.design.has_low()),
-            );
-            let g = sums[..n].iter().map(|sum| sum.total()).collect();
-            Gradient {
-                g,
-                squares,
-                g_error: g_noise * convert::<F, f64>(squares.sqrt()),
-                r_error: r_noise * self.magnitude(trial),
-            }
-        };
-        trials.iter().zip(sums.chunks_exact(n + 1)).map(finish).collect()
+        self.sweep(trials, true)
     }
 
     fn residuals(&self, trials: &[Trial<'_, F>]) -> Vec<Gradient<F>> {

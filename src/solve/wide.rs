@@ -27,6 +27,9 @@ use crate::scalar::{Real, convert, is_moderate};
 /// Columns whose lengths differ by less than this leave the estimate of κ as good as it was.
 const EVEN_COLUMNS: f64 = 4.0;
 
+/// A bound above this many ε is more than refinement leaves, so another route may do better.
+const LOOSEST_BOUND: f64 = 32.0;
+
 pub fn applies<F: Real>(problem: &Problem<'_, F>) -> bool {
     let ((m, n), ridge) = (problem.a.shape(), &problem.ridge);
     let has_one_ridge = ridge.is_empty()
@@ -243,6 +246,6 @@ fn estimates<F: Real>(
 fn is_accurate<F: Real>(estimate: &Estimate<F>, lengths: &[F], settings: &Settings) -> bool {
     let can_do_better = settings.method == Method::Auto
         && settings.refine
-        && estimate.error > 4.0 * settings.epsilon * estimate.size(lengths);
+        && estimate.error > LOOSEST_BOUND * settings.epsilon * estimate.size(lengths);
     estimate.state != State::Stalled && !can_do_better
 }

@@ -13,7 +13,9 @@ use crate::input::check_finite;
 use crate::kernel::tuning::PANEL_MIN_ROWS;
 use crate::kernel::{Doubled, Footprint, fetch_beyond, vectorized};
 use crate::matrix::Matrix;
-use crate::scalar::{Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts};
+use crate::scalar::{
+    Real, Scalar, convert, epsilon, exponent, from_parts, is_complex, parts, power_of_two,
+};
 use crate::solve::design::Design;
 use crate::solve::options::check_non_negative;
 use crate::solve::passes::add_into;
@@ -130,10 +132,10 @@ impl<F: Real> Summary<F> {
     pub fn add_record<T: Scalar>(&mut self, record: &[T]) {
         let (entries, weight) = record.split_at(record.len() - 1);
         let value = |entry: &T| convert::<T::Real, F>(entry.re());
-        let is_ordinary = |entry: &T| {
-            entry.is_zero() || exponent(value(entry)).abs() < exponent(F::max_value()) / 8
-        };
-        if is_complex::<T>() || !self.shifts.0.is_empty() || !record.iter().all(is_ordinary) {
+        let limit = power_of_two::<F>(exponent(F::max_value()) / 8);
+        let is_ordinary = |size: F| size.is_zero() | ((size < limit) & (size > limit.recip()));
+        let is_plain = record.iter().fold(true, |all, entry| all & is_ordinary(value(entry).abs()));
+        if is_complex::<T>() || !self.shifts.0.is_empty() || !is_plain {
             return self.add_records(Records(MatrixView::column(record).t()));
         }
         if self.gram.nrows() == 0 {
@@ -166,22 +168,42 @@ impl<F: Real> Summary<F> {
         if self.gram.nrows() == 0 {
             self.gram = Matrix::zeros(width, width);
         }
+        let rescaled =
+            if self.is_in_range() && other.is_in_range() { None } else { self.rescale_with(other) };
+        let terms = rescaled.as_ref().unwrap_or(&other.gram);
+        vectorized(
+            #[inline(always)]
+            || add_into(self.gram.as_mut_slice(), terms.as_slice()),
+        );
+        self.rows = self.rows.saturating_add(other.rows);
+        self.additions = self.additions.saturating_add(other.additions);
+        self.lightest = self.lightest.min(other.lightest);
+    }
+
+    /// Whether the sums need no shifts, and have room to grow.
+    #[inline]
+    fn is_in_range(&self) -> bool {
+        let squares = self.gram.as_slice().iter().step_by(self.gram.ncols() + 1);
+        let largest =
+            squares.fold(
+                F::zero(),
+                |largest, square| if square.high > largest { square.high } else { largest },
+            );
+        self.shifts.0.is_empty() && exponent(largest) < 2 * unshifted_exponent::<F>()
+    }
+
+    /// Moves to shifts that suit the sum with `other`. Returns its Gram matrix under them, if
+    /// they are not its own.
+    fn rescale_with(&mut self, other: &Self) -> Option<Matrix<Doubled<F>>> {
         let shifts = Shifts::new((0..self.gram.nrows()).map(|j| {
             let size = self.length_exponent(j).max(other.length_exponent(j)).unwrap_or(0);
-            if size.abs() < exponent(F::max_value()) / 5 { 0 } else { -size }
+            if size.abs() < unshifted_exponent::<F>() { 0 } else { -size }
         }));
         if let Some(gram) = self.gram_for(&shifts) {
             self.gram = gram;
         }
-        let terms = other.gram_for(&shifts);
-        vectorized(
-            #[inline(always)]
-            || add_into(self.gram.as_mut_slice(), terms.as_ref().unwrap_or(&other.gram).as_slice()),
-        );
         self.shifts = shifts;
-        self.rows = self.rows.saturating_add(other.rows);
-        self.additions = self.additions.saturating_add(other.additions);
-        self.lightest = self.lightest.min(other.lightest);
+        other.gram_for(&self.shifts)
     }
 
     /// The exponent of the length of column `j` in the user's units, unless it is zero.
@@ -203,9 +225,16 @@ impl<F: Real> Summary<F> {
     }
 }
 
+/// A column whose length has an exponent within this of zero needs no shift.
+fn unshifted_exponent<F: Real>() -> i32 {
+    exponent(F::max_value()) / 5
+}
+
 /// The exponent of a weighted row's largest entry. A zero row is not light: it is not there.
 fn row_exponent<'a, T: Scalar>(row: impl Iterator<Item = &'a T>, weight: f64) -> i32 {
-    let largest = row.map(|entry| convert::<T::Real, f64>(entry.l1_norm())).fold(0.0, f64::max);
+    let largest = row
+        .map(|entry| convert::<T::Real, f64>(entry.l1_norm()))
+        .fold(0.0, |a, b| if b > a { b } else { a });
     if largest == 0.0 || weight == 0.0 {
         i32::MAX
     } else {

@@ -8,6 +8,7 @@ mod bad_input;
 mod cases;
 mod foreign;
 mod grid;
+mod large;
 mod methods;
 mod properties;
 mod range;
