@@ -2,25 +2,33 @@
 
 use super::doubled::{Doubled, Tripled};
 use super::panel::Panel;
+use super::prefetch::fetch_at;
 use super::product::{Part, Sign};
 use super::simd::keep_loop_scalar;
+use super::tuning::FETCHED_ENTRIES;
 use super::vector::dot;
 use crate::scalar::{Element, Real};
 use crate::view::{MatrixView, ViewMut};
 
 /// Columns that a copy across the grain takes at a time, so that each cache line is used up.
-const COPY_BLOCK: usize = 16;
+const COPY_BLOCK: usize = 32;
 
 #[inline(always)]
 pub fn copy<A, B>(from: MatrixView<'_, A>, mut to: ViewMut<'_, B>, convert: impl Fn(&A) -> B) {
     let (rows, cols) = from.shape();
     let width = if from.runs_along_rows() { cols.max(1) } else { COPY_BLOCK };
+    // The hardware does not see scattered entries coming.
+    let ahead =
+        (rows * cols >= FETCHED_ENTRIES).then(|| from.addresses().2.wrapping_mul(width as isize));
     let mut left = 0;
     while left < cols {
         let block = from.block(.., left..cols.min(left + width));
         for i in 0..rows {
             for (to, from) in to.row(i)[left..].iter_mut().zip(block.row_iter(i)) {
                 keep_loop_scalar();
+                if let Some(ahead) = ahead {
+                    fetch_at(from, ahead);
+                }
                 *to = convert(from);
             }
         }

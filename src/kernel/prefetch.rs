@@ -51,6 +51,12 @@ impl Footprint {
     }
 }
 
+/// Asks for the memory that lies these `bytes` away from `entry`.
+#[inline(always)]
+pub fn fetch_at<T>(entry: &T, bytes: isize) {
+    Run { first: core::ptr::from_ref(entry).addr(), pace: bytes }.fetch(1);
+}
+
 /// Asks for memory some way past `row`. Rows that come one by one usually lie one after another,
 /// but come too slowly for the hardware to run far enough ahead of them.
 #[inline(always)]

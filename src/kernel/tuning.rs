@@ -33,6 +33,8 @@ pub const GRAM_COLUMN_BYTES: usize = 4 << 10;
 /// Bytes of a panel that a Gram matrix reuses from the second-level cache.
 pub const GRAM_STRIP_BYTES: usize = 384 << 10;
 
+/// A copy of this many scattered entries is likely to wait for memory.
+pub const FETCHED_ENTRIES: usize = 1024;
 /// Bytes ahead of a stream of single rows that hide the wait for memory.
 pub const FETCH_DISTANCE: usize = 2 << 10;
 

@@ -3,6 +3,7 @@
 //! of size n lives on the stack. Anything unusual gives `None`, and takes the general route.
 
 use alloc::vec::Vec;
+use core::array::from_fn;
 
 use num_traits::Float;
 
@@ -13,7 +14,7 @@ use super::solution::Solution;
 use super::source::assemble;
 use super::sweep::sweep_noise;
 use crate::kernel::tuning::{SMALL_COLS, SMALL_ROWS};
-use crate::kernel::{self, Doubled, Panel, Precision, Tripled, vectorized};
+use crate::kernel::{self, Doubled, Panel, Precision, Tripled, keep_loop_scalar, vectorized};
 use crate::method::Method;
 use crate::scalar::{Scalar, convert, epsilon, is_moderate, same_type};
 use crate::view::{MatrixView, ViewMut};
@@ -127,12 +128,12 @@ fn solve_padded<const N: usize>(
 ) -> Option<Found> {
     let mut g = [[0.0; N]; N];
     gram(ViewMut::new(g.as_flattened_mut(), (n + 1, n + 1), N));
-    let squares: [f64; N] = core::array::from_fn(|j| if j <= n { g[j][j] } else { 0.0 });
+    let squares: [f64; N] = from_fn(|j| if j <= n { g[j][j] } else { 0.0 });
     let lengths = squares.map(Float::sqrt);
     if !lengths[..=n].iter().all(|&length| is_moderate(length)) {
         return None;
     }
-    let mut v: [f64; N] = core::array::from_fn(|j| g[j][n]);
+    let mut v: [f64; N] = from_fn(|j| g[j][n]);
     let norm = largest_rayleigh(
         &g[..n],
         &squares.map(|square| if square > 0.0 { square.recip() } else { 0.0 }),
@@ -146,15 +147,14 @@ fn solve_padded<const N: usize>(
     }
 
     let (mut x, mut previous) = (times(&inverse[..n], &v).map(Doubled::from), None);
-    let sizes =
-        |x: &[Doubled<f64>; N]| -> [f64; N] { core::array::from_fn(|j| x[j].size() * lengths[j]) };
+    let sizes = |x: &[Doubled<f64>; N]| -> [f64; N] { from_fn(|j| x[j].size() * lengths[j]) };
     for _ in 0..MOST_STEPS {
         let magnitude = lengths[n] + sizes(&x)[..n].iter().sum::<f64>();
         let measured = gradient(&x[..n], &lengths, magnitude, &mut v[..n]);
         let step = times(&inverse[..n], &v);
         let correction =
             step[..n].iter().zip(&v).map(|(step, g)| step * g).sum::<f64>().abs().sqrt();
-        x = core::array::from_fn(|j| x[j] + step[j].into());
+        x = from_fn(|j| x[j] + step[j].into());
         let floor = quality.inverse_norm * measured.g_error + measured.r_error;
         let size = sizes(&x)[..n].iter().fold(0.0, |size, &y| if y > size { y } else { size });
         let error =
@@ -183,18 +183,29 @@ fn invert<const N: usize>(g: &mut [[f64; N]]) -> Option<[[f64; N]; N]> {
             return None;
         }
         let reciprocal = pivot.recip();
-        let row: [f64; N] = core::array::from_fn(|j| if j == k { 1.0 } else { upper[j] });
+        let (before, through) = (ones::<N>(k), ones::<N>(k + 1));
+        let others: [f64; N] = from_fn(|j| 1.0 - through[j] + before[j]);
+        let row: [f64; N] = from_fn(|j| upper[j] * others[j] + (1.0 - others[j]));
         for i in k + 1..g.len() {
-            let factor = -upper[i] * reciprocal;
-            g[i] = core::array::from_fn(|j| factor * row[j] + if j == k { 0.0 } else { g[i][j] });
+            keep_loop_scalar();
+            let factor = -g[k][i] * reciprocal;
+            g[i] = from_fn(|j| factor * row[j] + g[i][j] * others[j]);
         }
-        let l_row: [f64; N] = core::array::from_fn(|j| if j <= k { row[j] } else { 0.0 });
+        let l_row: [f64; N] = from_fn(|j| row[j] * through[j]);
         for i in 0..=k {
+            keep_loop_scalar();
             let factor = l_row[i] * reciprocal;
-            inverse[i] = core::array::from_fn(|j| inverse[i][j] + factor * l_row[j]);
+            inverse[i] = from_fn(|j| inverse[i][j] + factor * l_row[j]);
         }
     }
     Some(inverse)
+}
+
+/// `count` ones, then zeros. Multiplying by these keeps a row in one vector, as a branch would not.
+#[inline(always)]
+fn ones<const N: usize>(count: usize) -> [f64; N] {
+    static STEP: [[f64; SMALL_COLS]; 2] = [[1.0; SMALL_COLS], [0.0; SMALL_COLS]];
+    *STEP.as_flattened()[SMALL_COLS - count..].first_chunk().expect("a row fits in the step")
 }
 
 /// Mv, for a symmetric M.
@@ -202,7 +213,7 @@ fn invert<const N: usize>(g: &mut [[f64; N]]) -> Option<[[f64; N]; N]> {
 fn times<const N: usize>(m: &[[f64; N]], v: &[f64; N]) -> [f64; N] {
     let mut sum = [0.0; N];
     for (row, &v) in m.iter().zip(v) {
-        sum = core::array::from_fn(|j| sum[j] + v * row[j]);
+        sum = from_fn(|j| sum[j] + v * row[j]);
     }
     sum
 }
@@ -212,7 +223,7 @@ fn times<const N: usize>(m: &[[f64; N]], v: &[f64; N]) -> [f64; N] {
 fn largest_rayleigh<const N: usize>(m: &[[f64; N]], w: &[f64; N]) -> (f64, f64) {
     let mut sums = [0.0; N];
     for (row, &w) in m.iter().zip(w) {
-        sums = core::array::from_fn(|j| sums[j] + w * row[j] * row[j]);
+        sums = from_fn(|j| sums[j] + w * row[j] * row[j]);
     }
     let (mut largest, mut trace) = (0.0, 0.0);
     for (j, row) in m.iter().enumerate() {

@@ -71,7 +71,8 @@ fn trial_in<T: Field>(seed: u64) {
         let found = problem.project(&b).unwrap().perpendicular;
         let miss: Vec<T> =
             found.iter().zip(&residual).map(|(&found, &exact)| found - exact).collect();
-        let allowed = tolerance(T::DIGITS) * norm(&residual).max(1e-11 * norm(&b));
+        // Ax may cancel to far less than its terms, and doubled precision is relative to those.
+        let allowed = tolerance(T::DIGITS) * norm(&residual).max(1e-11 * size(&|j| x[j]));
         assert!(norm(&miss) <= allowed, "seed {seed}, {layout}: b⊥ is off by {:e}", norm(&miss));
     });
     let mut sum = Accumulator::new(n);
