@@ -104,7 +104,7 @@ pub enum Error {
     Degree {
         /// The degree asked for.
         degree: usize,
-        /// The number of values of t that can be told apart.
+        /// The number of values of t that can be told apart, in the precision of the type.
         distinct: usize,
     },
     /// Two options have no meaning together.
@@ -169,7 +169,7 @@ impl fmt::Display for Error {
             Self::Degree { degree, distinct } => {
                 write!(
                     f,
-                    "`degree` is {degree}, which {distinct} distinct values of `t` cannot determine"
+                    "`degree` is {degree}, but only {distinct} values of `t` can be told apart"
                 )
             }
             Self::Conflict { first, second } => {

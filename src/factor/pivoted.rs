@@ -44,6 +44,17 @@ pub fn dot_rows<F: Real>(x: &[Doubled<F>], y: &[Doubled<F>]) -> Doubled<F> {
     )
 }
 
+/// SᵀS.
+pub fn gram_of<F: Real>(s: &Matrix<Doubled<F>>) -> Matrix<Doubled<F>> {
+    let mut gram = Matrix::zeros(s.ncols(), s.ncols());
+    for row in (0..s.nrows()).map(|k| s.row_slice(k)) {
+        for (i, &entry) in row.iter().enumerate().filter(|(_, entry)| !entry.is_zero()) {
+            add_row(&mut gram.row_mut(i)[i..], entry, &row[i..]);
+        }
+    }
+    Matrix::from_fn(s.ncols(), s.ncols(), |i, j| gram[(i.min(j), i.max(j))])
+}
+
 /// The length of a vector of moderate size, to working precision.
 pub fn rough_length<'a, F: Real>(x: impl IntoIterator<Item = &'a Doubled<F>>) -> f64 {
     num_traits::Float::sqrt(x.into_iter().map(|entry| entry.size() * entry.size()).sum::<f64>())

@@ -42,7 +42,7 @@ pub fn t_quantile(level: f64, nu: f64) -> f64 {
     }
     // The tail is convex, so Newton's method rises to the root
     // from the normal quantile, which lies below it.
-    const MOST_STEPS: usize = 200;
+    const MOST_STEPS: usize = 1000;
     let smooth = nu.min(MOST_DEGREES);
     let peak = Float::exp(-(smooth / 2.0).ln_beta(0.5)) / Float::sqrt(smooth);
     let mut t = core::f64::consts::SQRT_2 * level.inv_error();
@@ -50,9 +50,13 @@ pub fn t_quantile(level: f64, nu: f64) -> f64 {
         let density = peak * Float::exp(-(nu + 1.0) / 2.0 * Float::ln_1p(t * t / nu));
         let step = (t_tail(t, nu) - (1.0 - level)) / (2.0 * density);
         t += step;
-        if step.is_nan() || step.abs() <= 1e-10 * t {
+        if step.abs() <= 1e-10 * t {
+            return t;
+        }
+        if !(t * t).is_finite() {
             break;
         }
     }
-    t
+    // A small fraction of a degree of freedom has tails too long to hold the quantile in range.
+    f64::INFINITY
 }

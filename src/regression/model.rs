@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use num_traits::Zero;
 
-use crate::factor::pivoted::{add_row, dot_rows};
+use crate::factor::pivoted::{add_row, dot_rows, gram_of};
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, shifted};
@@ -26,10 +26,11 @@ pub struct Baseline<F> {
 #[derive(Clone)]
 pub struct Model<F> {
     pub x: Vec<Doubled<F>>,
-    /// The map from Aᵀb to x: (AᵀA)⁻¹ in the plain case.
-    pub inverse: Matrix<Doubled<F>>,
-    /// The covariance of x over σ², where a ridge makes it differ from `inverse`.
-    sandwich: Option<Matrix<Doubled<F>>>,
+    /// An S with SᵀS = (AᵀA + Λ)⁻¹. Unlike that matrix, it gives cᵀSᵀSc without cancellation.
+    pub root: Matrix<Doubled<F>>,
+    /// The covariance of x over σ².
+    pub spread: Matrix<Doubled<F>>,
+    has_ridge: bool,
     null_space: Option<NullSpace<F>>,
     pub lengths: Vec<F>,
     pub shifts: Shifts,
@@ -52,25 +53,24 @@ impl<F: Real> Model<F> {
         cancellation: f64,
     ) -> Self {
         let (plan, n) = (answer.plan, answer.estimate.x.len());
-        let inverse = plan.inverse(n);
+        let root = plan.factor.root().expect("the factor is in doubled precision");
+        let inverse = gram_of(&root);
         let mut parameters = (plan.rank - plan.fixed) as f64;
         // With M = (AᵀA + Λ)⁻¹, the covariance is M·AᵀA·M = M − MΛM.
-        let sandwich = (!ridge.is_empty()).then(|| {
-            let mut sandwich = inverse.clone();
-            for (k, &lambda) in ridge.iter().enumerate() {
-                let lambda = Doubled::from(lambda).shifted(2 * plan.shifts.of(k));
-                parameters -= (lambda * inverse[(k, k)]).size();
-                (0..n).for_each(|i| {
-                    add_row(sandwich.row_mut(i), -(lambda * inverse[(i, k)]), inverse.row_slice(k))
-                });
-            }
-            sandwich
-        });
+        let mut spread = inverse.clone();
+        for (k, &lambda) in ridge.iter().enumerate() {
+            let lambda = Doubled::from(lambda).shifted(2 * plan.shifts.of(k));
+            parameters -= (lambda * inverse[(k, k)]).size();
+            (0..n).for_each(|i| {
+                add_row(spread.row_mut(i), -(lambda * inverse[(i, k)]), inverse.row_slice(k))
+            });
+        }
         let degrees_of_freedom = (rows as f64 - parameters).max(0.0);
         Self {
             x: answer.shortest().map_or_else(|| answer.estimate.x.clone(), |shortest| shortest.x),
-            inverse,
-            sandwich,
+            root,
+            spread,
+            has_ridge: !ridge.is_empty(),
             null_space: plan.null_space.clone(),
             lengths: plan.lengths[..n].to_vec(),
             shifts: answer.shifts(0),
@@ -87,11 +87,6 @@ impl<F: Real> Model<F> {
         }
     }
 
-    /// The covariance of x over σ².
-    pub fn spread(&self) -> &Matrix<Doubled<F>> {
-        self.sandwich.as_ref().unwrap_or(&self.inverse)
-    }
-
     /// The model of Px, where row j of P is `rows[j]`·2^`shifts[j]`, for a model of full rank.
     pub fn transformed(
         &self,
@@ -100,13 +95,25 @@ impl<F: Real> Model<F> {
     ) -> Self {
         let n = self.x.len();
         let p = Matrix::from_fn(n, n, |j, k| rows[(j, k)].shifted(self.shifts.of(k)));
+        let root = &self.root * p.t();
         Self {
             x: &p * &self.x,
-            inverse: &p * self.spread() * p.t(),
-            sandwich: None,
+            spread: gram_of(&root),
+            root,
             shifts: Shifts::new(shifts),
             ..self.clone()
         }
+    }
+
+    /// The variance of cᵀx over σ².
+    fn variance(&self, c: &[Doubled<F>]) -> Doubled<F> {
+        let times_c =
+            |m: &Matrix<_>| (0..m.nrows()).map(|i| dot_rows(m.row_slice(i), c)).collect::<Vec<_>>();
+        if self.has_ridge {
+            return dot_rows(&times_c(&self.spread), c);
+        }
+        let image = times_c(&self.root);
+        dot_rows(&image, &image)
     }
 
     /// Whether the data determine xⱼ.
@@ -127,17 +134,10 @@ impl<F: Real> Model<F> {
                 sum.size() <= self.cancellation * terms
             });
         let error = if is_determined {
-            self.sigma * quadratic_form(self.spread(), &c).high.max(F::zero()).sqrt()
+            self.sigma * self.variance(&c).high.max(F::zero()).sqrt()
         } else {
             F::nan()
         };
         (dot_rows(&c, &self.x).shifted(-self.b_shift).high, shifted(error, -self.b_shift))
     }
-}
-
-/// cᵀMc.
-fn quadratic_form<F: Real>(m: &Matrix<Doubled<F>>, c: &[Doubled<F>]) -> Doubled<F> {
-    let mut row = alloc::vec![Doubled::zero(); c.len()];
-    c.iter().enumerate().for_each(|(i, &c_i)| add_row(&mut row, c_i, m.row_slice(i)));
-    dot_rows(&row, c)
 }

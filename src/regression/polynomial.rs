@@ -7,7 +7,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::iter::successors;
 
-use num_traits::{One, Zero};
+use num_traits::{Float, One, Zero};
 
 use super::model::Model;
 use super::regress::{Fit, Regression};
@@ -120,8 +120,12 @@ fn fit<T: Real, F: Real>(
     check_degree(counted(), degree)?;
     let basis = Basis::spanning(counted(), degree);
 
-    // The powers are exact, so only the working type's rounding can make them dependent.
-    let mut problem = Problem::new(Box::new(Powers { t, basis }), Settings::new(epsilon::<F>()));
+    // The powers are exact, so points that crowd together are told apart in doubled precision.
+    let settings = Settings {
+        cutoff: Float::powf(Doubled::<F>::roundoff(), 0.75),
+        ..Settings::new(epsilon::<F>())
+    };
+    let mut problem = Problem::new(Box::new(Powers { t, basis }), settings);
     problem.weigh(weights, Vec::new());
     let fit =
         Fit::<T, F>::new(Prepared { problem, correlated: None }, y).map_err(
@@ -155,7 +159,15 @@ fn check_degree<F: Real>(t: impl Iterator<Item = F>, degree: usize) -> Result<()
             break;
         }
     }
-    if seen.len() > degree { Ok(()) } else { Err(Error::Degree { degree, distinct: seen.len() }) }
+    match seen.len() {
+        distinct if distinct > degree => Ok(()),
+        distinct if distinct <= most => Err(Error::Degree { degree, distinct }),
+        _ => Err(Error::Invalid {
+            argument: "degree",
+            index: None,
+            reason: "is too high for the precision of the type",
+        }),
+    }
 }
 
 /// The solution and the model for the powers of t, from those for the powers of u.
@@ -178,7 +190,7 @@ fn in_powers_of_t<T: Real, F: Real>(
         .collect();
 
     // Each power is measured at the largest |v|, which stands in for the length of its column.
-    let reach = |j: usize| num_traits::Float::powi(origin.size() + 1.0, j as i32);
+    let reach = |j: usize| Float::powi(origin.size() + 1.0, j as i32);
     let error_in_u = |k: usize| {
         fit.answer().estimate.error
             * Doubled::from(model.lengths[k].recip()).shifted(model.shifts.of(k)).size()
@@ -196,9 +208,15 @@ fn in_powers_of_t<T: Real, F: Real>(
         return Err(Error::OutOfRange { index });
     }
     let in_u = fit.solution()?;
-    let error_bound = in_u
-        .error_bound
-        .max(convert(epsilon::<T>() + if size > error { error / (size - error) } else { 0.0 }));
+    let answer = fit.answer();
+    let is_negligible =
+        answer.estimate.size(&model.lengths) <= epsilon::<T>() * convert::<F, f64>(answer.b_length);
+    let share = if is_negligible { 0.0 } else { error / (size - error).max(0.0) };
+    let error_bound = if share < 1.0 {
+        in_u.error_bound.max(convert(epsilon::<T>() + share))
+    } else {
+        T::infinity()
+    };
     Ok((Solution { x, error_bound, ..in_u }, reported))
 }
 
@@ -212,8 +230,9 @@ struct Basis<F> {
 
 impl<F: Real> Basis<F> {
     /// The basis in which these t lie between −1 and 1.
-    fn spanning(t: impl Iterator<Item = F>, degree: usize) -> Self {
-        let (low, high) = t.fold((F::infinity(), F::neg_infinity()), |(low, high), t| {
+    fn spanning(mut t: impl Iterator<Item = F>, degree: usize) -> Self {
+        let first = t.next().unwrap_or(F::zero());
+        let (low, high) = t.fold((first, first), |(low, high), t| {
             (if t < low { t } else { low }, if t > high { t } else { high })
         });
         let half = power_of_two::<F>(-1);
@@ -266,7 +285,13 @@ impl<F: Real> Source<F> for Powers<F> {
                         highs.iter_mut().zip(&mut lows).zip(lower.row(k - 1).iter().zip(t))
                     {
                         let power = Doubled { high: previous, low: *low } * self.basis.variable(t);
-                        (*high, *low) = (power.high, power.low);
+                        // Only a point of zero weight lies far enough out to overflow.
+                        let fits = power.high.abs() < F::max_value();
+                        (*high, *low) = if fits {
+                            (power.high, power.low)
+                        } else {
+                            (F::max_value(), F::zero())
+                        };
                     }
                     if k < low.shape().0 {
                         low.row(k).copy_from_slice(&lows);

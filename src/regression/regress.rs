@@ -5,14 +5,12 @@ use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use num_traits::Zero;
-
 use super::model::{Baseline, Model};
 use super::statistics::{Lazy, Statistics};
 use super::summary::extends;
 use crate::error::{Error, Result};
 use crate::input::AsVector;
-use crate::kernel::{self, Doubled, Panel, has_doubled_precision, vectorized};
+use crate::kernel::{self, Doubled, Panel, has_doubled_precision};
 use crate::matrix::Matrix;
 use crate::method::Method;
 use crate::scalar::{Real, convert, shifted};
@@ -95,6 +93,9 @@ pub struct Fit<'a, T, F> {
 /// The methods whose factor is accurate enough for a covariance.
 const ACCURATE: [Method; 2] = [Method::DoubledCholesky, Method::PivotedQr];
 
+/// Nothing refines a covariance. Past this predicted error, it would have fewer than 12 digits.
+const ROUGHEST_FACTOR: f64 = 1e-9;
+
 impl<'a, T: Real, F: Real> Fit<'a, T, F> {
     pub fn new(prepared: Prepared<'a, F>, b: MatrixView<'_, T>) -> Result<Self> {
         let mut b_and_ones = b.transpose();
@@ -108,8 +109,14 @@ impl<'a, T: Real, F: Real> Fit<'a, T, F> {
 
         let (outcome, residual, baseline) =
             prepared.with_b(&Entries::vectors("b", b_and_ones.t()), |both| {
-                let outcome =
-                    route::solve_by(methods, &problem.with(settings), both, Aim::Solution)?;
+                let solve_by = |methods| {
+                    route::solve_by(methods, &problem.with(settings), both, Aim::Solution)
+                };
+                let mut outcome = solve_by(methods)?;
+                if outcome.plan.method == ACCURATE[0] && outcome.plan.quality.rate > ROUGHEST_FACTOR
+                {
+                    outcome = solve_by(&ACCURATE[1..])?;
+                }
                 let is_plain = problem.ridge.is_empty() && problem.equality.is_none();
                 let plain = if is_plain {
                     None
@@ -194,9 +201,9 @@ impl<T: Real, F: Real> PerRow<T> for Fit<'_, T, F> {
         assemble(self.prepared.split(self.answer(), &self.b()).1)
     }
 
-    /// hᵢ = aᵢᵀ(AᵀWA)⁻¹(WA)ᵢ, where W holds the weights or is Σ⁻¹.
+    /// hᵢ = (Saᵢ)ᵀS(WA)ᵢ, where SᵀS = (AᵀWA)⁻¹, and W holds the weights or is Σ⁻¹.
     fn leverage(&self) -> Vec<T> {
-        let (prepared, Model { inverse, shifts, .. }) = (&self.prepared, &*self.model);
+        let (prepared, Model { root, shifts, .. }) = (&self.prepared, &*self.model);
         let weighed = prepared
             .correlated
             .as_ref()
@@ -205,24 +212,21 @@ impl<T: Real, F: Real> PerRow<T> for Fit<'_, T, F> {
         let design = Design::new(prepared.a(), None, weighting, Shifts::clone(shifts));
         let (mut leverage, mut products) = (Vec::with_capacity(design.rows()), Panel::new());
         let add_panel = &mut |panel: &Panel<F>| {
-            let mut sums = vec![Doubled::zero(); panel.rows()];
-            for j in 0..panel.cols() {
-                // With no b, the residual is minus the product with x.
-                kernel::residual(&mut products, panel, None, inverse.row_slice(j), None);
-                let entry = |i: usize| match &weighed {
-                    Some(weighed) => weighed[(panel.first + i, j)].shifted(shifts.of(j)),
-                    None => panel.entry(i, j),
+            let mut sums = vec![F::zero(); panel.rows()];
+            for row in (0..root.nrows()).map(|k| root.row_slice(k)) {
+                // With no b, the residual is minus the product.
+                kernel::residual(&mut products, panel, None, row, None);
+                let other = |i: usize| {
+                    let Some(weighed) = &weighed else { return products.col(0)[i] };
+                    let term =
+                        |j: usize| weighed[(panel.first + i, j)].shifted(shifts.of(j)) * row[j];
+                    (0..row.len()).fold(Doubled::from(F::zero()), |sum, j| sum - term(j)).high
                 };
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (i, sum) in sums.iter_mut().enumerate() {
-                            *sum = *sum - products.entry(i, 0).loose_product(entry(i));
-                        }
-                    },
-                );
+                for (i, (sum, &product)) in sums.iter_mut().zip(products.col(0)).enumerate() {
+                    *sum = *sum + product * other(i);
+                }
             }
-            leverage.extend(sums.into_iter().map(|sum| convert::<F, T>(sum.high)));
+            leverage.extend(sums.into_iter().map(convert::<F, T>));
         };
         design.for_each_panel(0..design.rows(), Pass::streaming(Parts::Exact, 0), add_panel);
         leverage

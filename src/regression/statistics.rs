@@ -57,6 +57,10 @@ pub enum Undetermined {
     NoDegreesOfFreedom,
     /// The constraints fix it. Its standard error is zero, and it has no t or p value.
     Constrained,
+    /// The fit has no residual at all. The standard error is zero, and there is no t or p value.
+    ExactFit,
+    /// The problem is so ill-conditioned that no digit of the solution can be trusted.
+    IllConditioned,
 }
 
 /// A model, with its working type hidden.
@@ -102,7 +106,7 @@ impl<T: Real> Statistics<T> {
         baseline: &Baseline<F>,
         residual: F,
     ) -> Self {
-        let (n, spread) = (solution.x.len(), model.spread());
+        let (n, spread) = (solution.x.len(), &model.spread);
         let reason = |j: usize| {
             let length: f64 = convert(model.lengths[j]);
             let is_fixed =
@@ -110,12 +114,14 @@ impl<T: Real> Statistics<T> {
             match () {
                 () if !model.determines(j) => Some(Undetermined::DependentColumn),
                 () if model.degrees_of_freedom == 0.0 => Some(Undetermined::NoDegreesOfFreedom),
-                () => (is_fixed && model.is_constrained).then_some(Undetermined::Constrained),
+                () if is_fixed && model.is_constrained => Some(Undetermined::Constrained),
+                () if !solution.error_bound.is_finite() => Some(Undetermined::IllConditioned),
+                () => residual.is_zero().then_some(Undetermined::ExactFit),
             }
         };
         let undetermined: Vec<_> = (0..n).map(reason).collect();
         let unit = |j: usize| match undetermined[j] {
-            Some(Undetermined::DependentColumn) => F::nan(),
+            Some(Undetermined::DependentColumn | Undetermined::IllConditioned) => F::nan(),
             Some(Undetermined::Constrained) => F::zero(),
             _ => model.sigma,
         };

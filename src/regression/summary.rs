@@ -41,6 +41,8 @@ impl<T: Real> Statistics<T> {
             Some(Undetermined::DependentColumn) => "(dependent column)",
             Some(Undetermined::NoDegreesOfFreedom) => "(no degrees of freedom)",
             Some(Undetermined::Constrained) => "(constrained)",
+            Some(Undetermined::ExactFit) => "(exact fit)",
+            Some(Undetermined::IllConditioned) => "(ill-conditioned)",
             None => STARS
                 .iter()
                 .find(|star| convert::<T, f64>(self.p_values()[j]) < star.1)

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use num_traits::{Float, One, Zero};
 
+use super::reduced::Noise;
 use crate::error::{Error, Result};
 use crate::factor::pivoted::{add_row, dot_rows, rough_length, scale_row};
 use crate::kernel::{Doubled, vectorized};
@@ -24,54 +25,84 @@ const MOST_MOVES: usize = 100;
 /// The ends of one variable's range. `None` is infinite.
 pub type Range<F> = [Option<Doubled<F>>; 2];
 
-/// The variables that are not free in the best fit, each with the value that it is held at.
-///
-/// `data` is [R | c] and `constraints` is [C | d], with independent rows. A column within `cutoff`
-/// of the free ones' span stays held, and a gap up to `cancellation` in Cy = d is rounding.
-/// `guess` holds the best values of some independent variables, regardless of their bounds.
-pub fn held_values<F: Real>(
-    data: Matrix<Doubled<F>>,
-    guess: &[(usize, Doubled<F>)],
-    constraints: Matrix<Doubled<F>>,
-    ranges: &[Range<F>],
-    (cutoff, cancellation): (f64, f64),
-) -> Result<Vec<(usize, Doubled<F>)>> {
-    let n = ranges.len();
-    let nearest_zero = |[lower, upper]: &Range<F>| {
-        lower
-            .filter(|lower| lower.high > F::zero())
-            .or(upper.filter(|upper| upper.high < F::zero()))
-            .unwrap_or(Doubled::zero())
-    };
-    let mut y: Vec<_> = ranges.iter().map(nearest_zero).collect();
-    let mut free = Vec::new();
-    if constraints.nrows() == 0 {
-        // Most variables end up on the same side of their bounds as they are without them.
-        for &(j, value) in guess {
-            let [lower, upper] = ranges[j];
-            let end =
-                lower.filter(|&lower| value <= lower).or(upper.filter(|&upper| value >= upper));
-            y[j] = end.unwrap_or(value);
-            free.extend(end.is_none().then_some(j));
-        }
-    } else {
-        // The same search finds a feasible start, by fitting the constraints.
-        y = Search::new(constraints.clone(), y, ranges, Doubled::<F>::roundoff() * NOISE).run()?.y;
-        for row in (0..constraints.nrows()).map(|i| constraints.row_slice(i)) {
-            let terms: f64 = row.iter().zip(&y).map(|(c, y)| c.size() * y.size()).sum();
-            if (row[n] - dot_rows(&row[..n], &y)).size() > cancellation * (terms + row[n].size()) {
-                return Err(Error::Infeasible);
+/// The reduced problem for one right-hand side, with a range for each variable.
+pub struct Bounded<'a, F> {
+    /// [R | c].
+    pub data: Matrix<Doubled<F>>,
+    pub noise: Noise,
+    /// A column within this of the free ones' span stays held.
+    pub cutoff: f64,
+    /// The best values of some independent variables, regardless of their bounds.
+    pub guess: Vec<(usize, Doubled<F>)>,
+    /// [C | d] as it was given. A gap in it up to `cancellation` is rounding.
+    pub constraints: Matrix<Doubled<F>>,
+    pub cancellation: f64,
+    /// The same constraints as independent rows.
+    pub ties: Matrix<Doubled<F>>,
+    pub ranges: &'a [Range<F>],
+}
+
+/// Where the best fit lies.
+pub struct Face<F> {
+    /// The variables that are not free, each with the value that it is held at.
+    pub held: Vec<(usize, Doubled<F>)>,
+    /// How far Ax could move if a gain that was taken for noise is real.
+    pub doubt: f64,
+}
+
+impl<F: Real> Bounded<'_, F> {
+    pub fn best_face(self) -> Result<Face<F>> {
+        let nearest_zero = |[lower, upper]: &Range<F>| {
+            lower
+                .filter(|lower| lower.high > F::zero())
+                .or(upper.filter(|upper| upper.high < F::zero()))
+                .unwrap_or(Doubled::zero())
+        };
+        let (mut y, mut free): (Vec<_>, _) =
+            (self.ranges.iter().map(nearest_zero).collect(), Vec::new());
+        if self.ties.nrows() > 0 {
+            y = self.feasible(y)?;
+        } else {
+            // Most variables end up on the same side of their bounds as they are without them.
+            for &(j, value) in &self.guess {
+                let [lower, upper] = self.ranges[j];
+                let end =
+                    lower.filter(|&lower| value <= lower).or(upper.filter(|&upper| value >= upper));
+                y[j] = end.unwrap_or(value);
+                free.extend(end.is_none().then_some(j));
             }
         }
+        let (n, is_gram) = (y.len(), matches!(self.noise, Noise::Gram(_)));
+        let mut search = Search {
+            is_gram,
+            ties: self.ties,
+            free,
+            ..Search::new(self.data, y, self.ranges, self.cutoff)
+        };
+        for i in 0..search.ties.nrows() {
+            search.tied.push(0);
+            search.tie(i, 0..n);
+        }
+        let search = search.run()?;
+        let held = (0..n).filter(|&j| search.is_held(j)).map(|j| (j, search.y[j])).collect();
+        Ok(Face { held, doubt: search.doubt })
     }
-    let mut search = Search::new(data, y, ranges, cutoff);
-    (search.ties, search.free) = (constraints, free);
-    for i in 0..search.ties.nrows() {
-        search.tied.push(0);
-        search.tie(i, 0..n);
+
+    /// A start that meets the constraints. The same search finds it, by fitting them.
+    fn feasible(&self, y: Vec<Doubled<F>>) -> Result<Vec<Doubled<F>>> {
+        let (n, noise) = (y.len(), NOISE * Doubled::<F>::roundoff());
+        let y = Search::new(self.constraints.clone(), y, self.ranges, noise).run()?.y;
+        let rows = || (0..self.constraints.nrows()).map(|i| self.constraints.row_slice(i));
+        let terms = |row: &[Doubled<F>]| {
+            row[n].size() + row.iter().zip(&y).map(|(c, y)| c.size() * y.size()).sum::<f64>()
+        };
+        // A row whose own terms vanish is still met only as closely as the others let it be.
+        let floor = noise * rows().map(terms).sum::<f64>();
+        let is_met = |row: &[Doubled<F>]| {
+            (row[n] - dot_rows(&row[..n], &y)).size() <= self.cancellation * terms(row) + floor
+        };
+        if rows().all(is_met) { Ok(y) } else { Err(Error::Infeasible) }
     }
-    let search = search.run()?;
-    Ok((0..n).filter(|&j| search.is_held(j)).map(|j| (j, search.y[j])).collect())
 }
 
 struct Search<'a, F> {
@@ -86,6 +117,11 @@ struct Search<'a, F> {
     ranges: &'a [Range<F>],
     cutoff: f64,
     c_length: f64,
+    /// The lengths of the columns: one, unless they are zero.
+    lengths: Vec<f64>,
+    /// Whether the rows came from AᵀA, so that their noise is that of its entries.
+    is_gram: bool,
+    doubt: f64,
 }
 
 impl<'a, F: Real> Search<'a, F> {
@@ -96,7 +132,8 @@ impl<'a, F: Real> Search<'a, F> {
         cutoff: f64,
     ) -> Self {
         let n = y.len();
-        let c_length = rough_length(rows.col(n).iter());
+        let mut lengths: Vec<f64> = rows.cols().map(|column| rough_length(column.iter())).collect();
+        let c_length = lengths.remove(n);
         for i in 0..rows.nrows() {
             rows[(i, n)] = rows[(i, n)] - dot_rows(&rows.row_slice(i)[..n], &y);
         }
@@ -109,6 +146,9 @@ impl<'a, F: Real> Search<'a, F> {
             ranges,
             cutoff,
             c_length,
+            lengths,
+            is_gram: false,
+            doubt: 0.0,
         }
     }
 
@@ -143,9 +183,9 @@ impl<'a, F: Real> Search<'a, F> {
 
     /// The held variable whose release gains most. After a move of zero length it is the first that
     /// gains at all, which is Bland's rule against cycling.
-    fn release(&self, has_moved: bool) -> Option<usize> {
+    fn release(&mut self, has_moved: bool) -> Option<usize> {
         let n = self.y.len();
-        let (mut slopes, mut squares) = (vec![Doubled::zero(); n], vec![0.0; n]);
+        let (mut slopes, mut squares) = (vec![Doubled::zero(); n], vec![0.0; n + 1]);
         for row in (self.free.len()..self.rows.nrows()).map(|i| self.rows.row_slice(i)) {
             add_row(&mut slopes, row[n], row);
             squares
@@ -153,16 +193,24 @@ impl<'a, F: Real> Search<'a, F> {
                 .zip(row)
                 .for_each(|(sum, entry)| *sum += entry.size() * entry.size());
         }
-        let size = self.c_length + self.y.iter().map(|y| y.size()).sum::<f64>();
-        let gain = |j: usize| {
+        let size = self.c_length
+            + self.y.iter().zip(&self.lengths).map(|(y, length)| y.size() * length).sum::<f64>();
+        let (mut gains, mut doubt) = (Vec::new(), 0.0);
+        for j in (0..n).filter(|&j| squares[j] > self.cutoff * self.cutoff && self.is_held(j)) {
             let (length, [lower, upper]) = (Float::sqrt(squares[j]), self.ranges[j]);
+            let reach =
+                if self.is_gram { size / length } else { size + Float::sqrt(squares[n]) / length };
+            let (gain, noise) =
+                (slopes[j].size() / length, NOISE * Doubled::<F>::roundoff() * reach);
             let end = if slopes[j].high > F::zero() { upper } else { lower };
-            let gain = slopes[j].size() / length;
-            let is_real =
-                length > self.cutoff && gain > NOISE * Doubled::<F>::roundoff() * size / length;
-            (is_real && end != Some(self.y[j]) && self.is_held(j)).then_some((j, gain))
-        };
-        let mut gains = (0..n).filter_map(gain);
+            if gain <= noise && (lower != upper || lower.is_none()) {
+                doubt = noise.max(doubt);
+            } else if end != Some(self.y[j]) {
+                gains.push((j, gain));
+            }
+        }
+        self.doubt = doubt;
+        let mut gains = gains.into_iter();
         if has_moved { gains.max_by(|a, b| a.1.total_cmp(&b.1)) } else { gains.next() }
             .map(|(j, _)| j)
     }

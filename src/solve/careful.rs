@@ -21,7 +21,7 @@ use crate::kernel::tuning::{PANEL_MAX_ROWS, PANEL_MIN_ROWS};
 use crate::kernel::{Doubled, has_doubled_precision};
 use crate::matrix::Matrix;
 use crate::method::Method;
-use crate::scalar::{Real, epsilon};
+use crate::scalar::{Real, epsilon, exponent};
 
 /// `None` if AᵀA is not enough even in doubled precision.
 pub fn by_doubled_cholesky<F: Real>(
@@ -33,7 +33,7 @@ pub fn by_doubled_cholesky<F: Real>(
     if design.rows() < design.cols && settings.method == Method::Auto {
         return Ok(None);
     }
-    let (gram, lengths) = design.in_range(0, Design::doubled_gram)?;
+    let (gram, lengths) = with_room(problem, design, Design::doubled_gram)?;
     let noise = GRAM_NOISE * Doubled::<F>::roundoff();
     let resolution = gram_resolution::<F>();
     let reduced = Reduced::from_gram(gram.upper, &lengths, noise, settings.cutoff.max(resolution));
@@ -52,7 +52,7 @@ pub fn by_pivoted_qr<F: Real>(
     design: &mut Design<'_, F>,
     aim: Aim,
 ) -> Result<Outcome<F>> {
-    let ((), lengths) = design.in_range(0, |design| ((), design.lengths()))?;
+    let ((), lengths) = with_room(problem, design, |design| ((), design.lengths()))?;
     let (rows, noise) =
         (design.pivoted_triangle(&lengths), orthogonal_noise(design, Doubled::<F>::roundoff()));
     let a_lengths = &lengths[..design.cols];
@@ -76,7 +76,7 @@ pub fn by_rough_triangle<F: Real>(
     design: &mut Design<'_, F>,
     aim: Aim,
 ) -> Result<Option<Outcome<F>>> {
-    let (n, (mut gram, lengths)) = (design.cols, design.in_range(0, Design::gram)?);
+    let (n, (mut gram, lengths)) = (design.cols, with_room(problem, design, Design::gram)?);
     let (triangle, noise) = match method {
         Method::Qr => (design.triangle(), orthogonal_noise(design, epsilon::<F>())),
         Method::Cholesky if cholesky::factor(gram.view_mut()).is_ok() => {
@@ -98,6 +98,26 @@ pub fn by_rough_triangle<F: Real>(
     let reduced = Reduced::from_rows(rows, &lengths[..n], noise, 0.0, None);
     let rows = Rows { design, lengths: &lengths };
     Finish { method, problem, rows, b_squares: &[], aim }.run(reduced, None)
+}
+
+/// [`Design::in_range`], with B shifted down if constraints force Ax far beyond it.
+fn with_room<'a, F: Real, R>(
+    problem: &Problem<'_, F>,
+    design: &mut Design<'a, F>,
+    pass: impl Fn(&Design<'a, F>) -> (R, Vec<F>),
+) -> Result<(R, Vec<F>)> {
+    let found = design.in_range(0, &pass)?;
+    let reach =
+        |j: usize| (!found.1[j].is_zero()).then(|| exponent(found.1[j]) - design.shifts().of(j));
+    let Some(forced) = problem.forced_exponent(reach) else { return Ok(found) };
+    let is_too_far = |j: usize| forced + design.shifts().of(j) > exponent(F::max_value()) / 4;
+    if !(design.cols..design.width).any(is_too_far) {
+        return Ok(found);
+    }
+    let shift =
+        |j: usize| if j >= design.cols && is_too_far(j) { -forced } else { design.shifts().of(j) };
+    design.set_shifts(Shifts::new((0..design.width).map(shift)));
+    Ok(pass(design))
 }
 
 fn orthogonal_noise<F: Real>(design: &Design<'_, F>, roundoff: f64) -> Noise {

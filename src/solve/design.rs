@@ -153,6 +153,11 @@ impl<'a, F: Real> Design<'a, F> {
         self.data_rows + self.weighting.ridge.len()
     }
 
+    pub fn set_shifts(&mut self, shifts: Shifts) {
+        self.shifts = shifts;
+        self.pack_if_small();
+    }
+
     pub fn shifts(&self) -> &Shifts {
         &self.shifts
     }
@@ -313,7 +318,9 @@ impl<'a, F: Real> Design<'a, F> {
     ) {
         let mut root_lows = [F::zero(); PANEL_GRAIN];
         for (weight, root_low) in weights.iter_mut().zip(&mut root_lows) {
-            let root = Doubled::from(*weight).sqrt();
+            // The root of a zero dual number has no derivative.
+            let root =
+                if weight.is_zero() { F::zero().into() } else { Doubled::from(*weight).sqrt() };
             (*weight, *root_low) = (root.high, root.low);
         }
         for j in 0..self.width {
@@ -378,8 +385,7 @@ impl<'a, F: Real> Design<'a, F> {
         if (0..self.width).all(|j| shifts[j] == self.shifts.of(j)) {
             return Ok(false);
         }
-        self.shifts = Shifts(shifts);
-        self.pack_if_small();
+        self.set_shifts(Shifts(shifts));
         Ok(true)
     }
 

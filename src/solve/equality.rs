@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::factor::pivoted::{Echelon, add_row, scale_row};
 use crate::kernel::Doubled;
 use crate::matrix::Matrix;
-use crate::scalar::{Real, exponent};
+use crate::scalar::{Real, exponent, power_of_two};
 
 /// [C | d] in the unknowns of `reduced`, with d once for each right-hand side.
 pub fn scaled_constraints<F: Real>(
@@ -33,7 +33,54 @@ pub fn scaled_constraints<F: Real>(
     rows
 }
 
+/// A zero column has no length to take its unit from. It gets one that makes it the pivot of its
+/// constraints, as a very short column would be, whatever the units of the others.
+pub fn choose_free_units<F: Real>(
+    c_d: &Matrix<Doubled<F>>,
+    reduced: &mut Reduced<F>,
+    lengths: &[F],
+    shifts: &Shifts,
+) {
+    let n = reduced.cols();
+    let size = |i: usize, j: usize| {
+        (!c_d[(i, j)].is_zero()).then(|| exponent(c_d[(i, j)].high) + shifts.of(j))
+    };
+    let scaled = |i: usize, j: usize| Some(size(i, j)? - exponent(lengths[j]));
+    let largest =
+        |i: usize| (0..n).filter(|&j| !lengths[j].is_zero()).filter_map(|j| scaled(i, j)).max();
+    for j in (0..n).filter(|&j| lengths[j].is_zero()) {
+        let lead = (0..c_d.nrows()).filter_map(|i| Some(largest(i)? - size(i, j)?)).max();
+        reduced.units[j] = power_of_two::<F>(lead.map_or(0, |lead| lead + 2)).into();
+    }
+}
+
 impl<F: Real> Reduced<F> {
+    /// This problem under `constraints`, with some variables moved to the right-hand side at the
+    /// values that they are `held` at. The others must be independent.
+    pub fn holding(
+        &self,
+        held: &[(usize, Doubled<F>)],
+        mut constraints: Matrix<Doubled<F>>,
+    ) -> Result<Self> {
+        let n = self.cols();
+        let mut rows = self.echelon.unpermuted();
+        for rows in [&mut rows, &mut constraints] {
+            for i in 0..rows.nrows() {
+                let (row, sides) = rows.row_mut(i).split_at_mut(n);
+                let take = |sum: Doubled<F>, &(j, y): &(usize, Doubled<F>)| {
+                    sum + core::mem::replace(&mut row[j], Doubled::zero()) * y
+                };
+                let moved = held.iter().fold(Doubled::zero(), take);
+                sides.iter_mut().for_each(|side| *side = *side - moved);
+            }
+        }
+        Self { echelon: Echelon::new(rows, n), ..self.clone() }.constrained(
+            constraints,
+            Doubled::<F>::roundoff(),
+            0.0,
+        )
+    }
+
     /// This problem under `constraints`, which are rows as [`scaled_constraints`] gives them.
     ///
     /// A constraint that cancels to within `cancellation` of its own terms repeats the ones before

@@ -4,15 +4,13 @@ use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use num_traits::{One, Zero};
-
-use super::bounds::held_values;
-use super::equality::scaled_constraints;
+use super::bounds::{Bounded, Face};
+use super::equality::{choose_free_units, scaled_constraints};
 use super::fast::is_usable;
 use super::null_space::{Dependencies, NullSpace};
 use super::outcome::{Answer, Outcome, Plan, Reuse};
-use super::problem::Problem;
-use super::quality::Quality;
+use super::problem::{Problem, clamped};
+use super::quality::{NORM_CAUTION, Quality};
 use super::reduced::Reduced;
 use super::refine::{Aim, Estimate, Goal, State, refine};
 use super::shifts::Shifts;
@@ -40,7 +38,7 @@ impl<F: Real> Finish<'_, F> {
     /// `known` is the null space, or that there is none, if heavy rows keep `data` from showing it.
     pub fn run(
         &self,
-        data: Reduced<F>,
+        mut data: Reduced<F>,
         known: Option<Option<NullSpace<F>>>,
     ) -> Result<Option<Outcome<F>>> {
         let (design, lengths, settings) =
@@ -52,12 +50,11 @@ impl<F: Real> Finish<'_, F> {
             .filter(|_| known.is_some())
             .map_or(1.0, |i| data.echelon.rows[(i, i)].size());
         let cutoff = lightest * settings.qr_cutoff::<F>();
-        let constraints = self
-            .problem
-            .equality
-            .as_ref()
-            .map(|c_d| scaled_constraints(c_d, &data, design.shifts()));
-        let constrained = constraints
+        if let Some(c_d) = &self.problem.equality {
+            choose_free_units(c_d, &mut data, lengths, design.shifts());
+        }
+        let constrained = self
+            .constraints(&data)
             .map(|rows| data.constrained(rows, settings.cancellation(), cutoff))
             .transpose()?;
         let reduced = constrained.as_ref().unwrap_or(&data);
@@ -102,7 +99,11 @@ impl<F: Real> Finish<'_, F> {
         };
         let mut outcome = Outcome { plan, estimates };
         if !self.problem.bounds.is_empty() {
-            self.keep_within_bounds(&mut outcome, &data, reduced, cutoff)?;
+            let bounded = |column| {
+                self.within_bounds(outcome.answer(column), column, (&data, reduced), cutoff)
+            };
+            outcome.estimates = (0..outcome.estimates.len()).map(bounded).collect::<Result<_>>()?;
+            outcome.plan.null_space = None;
         }
         Ok(Some(outcome).filter(|outcome| is_last_resort || outcome.has_converged()))
     }
@@ -141,7 +142,8 @@ impl<F: Real> Finish<'_, F> {
         let goal = self.problem.settings.goal(self.aim);
         let (n, lengths) = (reduced.cols(), self.rows.lengths);
         // AᵀA is not enough where constraints bring back a column that it has dropped.
-        let b_squares = if data.rank() < n && reduced.fixed > 0 { &[] } else { self.b_squares };
+        let b_squares =
+            if data.rank() < n && self.problem.is_constrained() { &[] } else { self.b_squares };
         for (column, &b_square) in b_squares.iter().enumerate().take(estimates.len()).skip(first) {
             let (estimate, b_length) = (&mut estimates[column], lengths[n + column]);
             let Some(residual) = data.residual(&estimate.x, column, b_square) else { continue };
@@ -170,52 +172,27 @@ impl<F: Real> Finish<'_, F> {
         !is_direct
     }
 
-    /// Solves again, on the right face of the box, for each right-hand side whose x is outside it.
-    fn keep_within_bounds(
-        &self,
-        outcome: &mut Outcome<F>,
-        data: &Reduced<F>,
-        constrained: &Reduced<F>,
-        cutoff: f64,
-    ) -> Result<()> {
-        let mut equalities = constrained.echelon.unpermuted();
-        equalities.truncate(constrained.fixed);
-        for column in 0..outcome.estimates.len() {
-            let answer = outcome.answer(column);
-            let mut estimate = answer.shortest().unwrap_or_else(|| answer.estimate.clone());
-            let is_inside = |(j, &[lower, upper]): (usize, &[F; 2])| {
-                (lower..=upper).contains(&answer.in_user_units(j, estimate.x[j]).high)
-            };
-            if !self.problem.bounds.iter().enumerate().all(is_inside) {
-                let mut face = self.active_bounds(answer, column, data, &equalities, cutoff)?;
-                face.append(equalities.clone());
-                let on_face = data.constrained(face, Doubled::<F>::roundoff(), 0.0)?;
-                // The columns before this one only hold its place.
-                let done = Estimate { state: State::Done, ..Estimate::new(Vec::new(), F::zero()) };
-                let mut alone = vec![done; column];
-                alone.push(on_face.basic_solution(column, answer.b_length));
-                let quality = on_face.quality(self.rows.lengths);
-                self.polish(data, &on_face, &quality, column, &mut alone);
-                estimate = alone.swap_remove(column);
-            }
-            outcome.estimates[column] = estimate;
-        }
-        outcome.plan.null_space = None;
-        Ok(())
-    }
-
-    /// The bounds that hold in the best fit for this column of B, as equality constraints.
-    fn active_bounds(
+    /// The best x within the bounds for this column of B: `answer` if that is inside them, and
+    /// otherwise the solution on the right face of the box.
+    fn within_bounds(
         &self,
         answer: Answer<'_, F>,
         column: usize,
-        data: &Reduced<F>,
-        equalities: &Matrix<Doubled<F>>,
+        (data, constrained): (&Reduced<F>, &Reduced<F>),
         cutoff: f64,
-    ) -> Result<Matrix<Doubled<F>>> {
+    ) -> Result<Estimate<F>> {
         let (design, n) = (self.rows.design, data.cols());
-        let scaled = |j: usize, end: F| {
-            let end = Doubled::from(end).shifted(answer.b_shift - design.shifts().of(j));
+        let estimate = answer.shortest().unwrap_or_else(|| answer.estimate.clone());
+        let is_inside = |(j, &ends): (usize, &[Option<F>; 2])| {
+            let x = answer.in_user_units(j, estimate.x[j]).high;
+            clamped(x, ends) == x
+        };
+        if self.problem.bounds.iter().enumerate().all(is_inside) {
+            return Ok(estimate);
+        }
+
+        let scaled = |j: usize, end: Option<F>| {
+            let end = Doubled::from(end?).shifted(answer.b_shift - design.shifts().of(j));
             Some(end / data.units[j]).filter(|end| end.high.is_finite())
         };
         let bounds = self.problem.bounds.iter().enumerate();
@@ -223,18 +200,46 @@ impl<F: Real> Finish<'_, F> {
         let with_column = |rows: &Matrix<Doubled<F>>, count: usize| {
             Matrix::from_fn(count, n + 1, |i, j| rows[(i, if j < n { j } else { n + column })])
         };
+        let (given, mut ties) =
+            (self.constraints(data).unwrap_or_default(), constrained.echelon.unpermuted());
+        ties.truncate(constrained.fixed);
         let unbounded = |&j: &usize| (j, answer.estimate.x[j] / data.units[j]);
-        let held = held_values(
-            with_column(&data.echelon.unpermuted(), data.rank()),
-            &data.basis().iter().map(unbounded).collect::<Vec<_>>(),
-            with_column(equalities, equalities.nrows()),
-            &ranges,
-            (cutoff, self.problem.settings.cancellation()),
-        )?;
-        Ok(Matrix::from_fn(held.len(), design.width, |i, j| match held[i] {
-            (_, value) if j >= n => value,
-            (variable, _) if j == variable => Doubled::one(),
-            _ => Doubled::zero(),
-        }))
+        let bounded = Bounded {
+            data: with_column(&data.echelon.unpermuted(), data.rank()),
+            noise: data.noise,
+            cutoff,
+            guess: data.basis().iter().map(unbounded).collect(),
+            constraints: with_column(&given, given.nrows()),
+            cancellation: self.problem.settings.cancellation(),
+            ties: with_column(&ties, ties.nrows()),
+            ranges: &ranges,
+        };
+        let Face { held, doubt } = bounded.best_face()?;
+
+        let on_face = data.holding(&held, ties)?;
+        let mut start = on_face.basic_solution(column, answer.b_length);
+        held.iter().for_each(|&(j, y)| start.x[j] = y * data.units[j]);
+        // The columns before this one only hold its place.
+        let done = Estimate { state: State::Done, ..Estimate::new(Vec::new(), F::zero()) };
+        let mut alone = vec![done; column];
+        alone.push(start);
+        self.polish(data, &on_face, &on_face.quality(self.rows.lengths), column, &mut alone);
+        let mut estimate = alone.swap_remove(column);
+
+        let unsure = NORM_CAUTION * answer.plan.quality.inverse_norm * doubt;
+        estimate.error += unsure;
+        let is_unsure = unsure
+            > DEPENDENT
+                * self.problem.settings.epsilon
+                * estimate.size(self.rows.lengths).max(convert(answer.b_length));
+        if is_unsure && self.problem.settings.method == Method::Auto {
+            estimate.state = State::Stalled;
+        }
+        Ok(estimate)
+    }
+
+    /// [C | d] in the unknowns of `data`.
+    fn constraints(&self, data: &Reduced<F>) -> Option<Matrix<Doubled<F>>> {
+        Some(scaled_constraints(self.problem.equality.as_ref()?, data, self.rows.design.shifts()))
     }
 }

@@ -14,7 +14,7 @@ use super::refine::Estimate;
 use super::shifts::Shifts;
 use crate::factor::pivoted::{Echelon, add_row, dot_rows, rough_length, scale_row};
 use crate::factor::triangular;
-use crate::kernel::{Doubled, length};
+use crate::kernel::{Doubled, has_doubled_precision, length};
 use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, exponent};
 use crate::view::MatrixView;
@@ -118,6 +118,11 @@ impl<F: Real> Dependencies<F> {
                 let leverage = ratio.shifted(shifts.of(b) - shifts.of(j)).size();
                 let magnified =
                     |error: f64| error * (leverage * leverage).min(size.recip()).max(1.0);
+                if size == 0.0 && !has_doubled_precision::<F>() {
+                    // A zero may still carry a derivative.
+                    self.coefficients[(i, k)] = self.coefficients[(i, k)] * ratio;
+                    continue;
+                }
                 if size <= NEGLIGIBLE * uncertainty {
                     self.coefficients[(i, k)] = Doubled::zero();
                     // With an exact dependency, what is dropped may have been real.

@@ -316,15 +316,17 @@ pub fn check_non_negative<R: Real>(
     }
 }
 
-fn checked_range<R: Real, F: Real>(j: usize, (lower, upper): (R, R)) -> Result<[F; 2]> {
+fn checked_range<R: Real, F: Real>(j: usize, (lower, upper): (R, R)) -> Result<[Option<F>; 2]> {
+    // Not every crate's float can compare its infinities.
+    let (low, high): (f64, f64) = (convert(lower), convert(upper));
     let invalid = |argument, reason| Err(Error::Invalid { argument, index: Some(j), reason });
-    if lower.is_nan() || lower == R::infinity() {
+    if low.is_nan() || low == f64::INFINITY {
         invalid("lower", "is NaN or +∞")
-    } else if upper.is_nan() || upper == R::neg_infinity() {
+    } else if high.is_nan() || high == f64::NEG_INFINITY {
         invalid("upper", "is NaN or −∞")
-    } else if lower > upper {
+    } else if low.is_finite() && high.is_finite() && lower > upper {
         invalid("lower", "is above its upper bound")
     } else {
-        Ok([convert(lower), convert(upper)])
+        Ok([low.is_finite().then(|| convert(lower)), high.is_finite().then(|| convert(upper))])
     }
 }

@@ -8,7 +8,7 @@ use super::quality::{Factor, Quality};
 use super::refine::{Estimate, State};
 use super::shifts::Shifts;
 use crate::kernel::Doubled;
-use crate::matrix::Matrix;
+
 use crate::method::Method;
 use crate::scalar::{Real, convert, epsilon};
 
@@ -62,15 +62,6 @@ impl<F: Real> Plan<F> {
             lengths,
             shifts,
         }
-    }
-
-    /// (AᵀA)⁻¹ for the n columns of A, as accurate as the factor. It is zero outside the basis.
-    pub fn inverse(&self, n: usize) -> Matrix<Doubled<F>> {
-        let mut inverse = Matrix::identity(n);
-        for i in 0..n {
-            self.factor.correct(inverse.row_mut(i));
-        }
-        inverse
     }
 }
 

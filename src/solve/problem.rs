@@ -52,6 +52,12 @@ impl Settings {
     }
 }
 
+/// The number nearest to `x` between these ends.
+#[inline]
+pub fn clamped<F: Real>(x: F, [lower, upper]: [Option<F>; 2]) -> F {
+    lower.filter(|&lower| x < lower).or(upper.filter(|&upper| x > upper)).unwrap_or(x)
+}
+
 pub struct Problem<'a, F> {
     pub a: Box<dyn Source<F> + 'a>,
     /// One for each row, or none. They and `ridge` have been multiplied by 4^`weight_shift`.
@@ -61,8 +67,8 @@ pub struct Problem<'a, F> {
     pub weight_shift: i32,
     /// [C | d].
     pub equality: Option<Matrix<Doubled<F>>>,
-    /// The lower and upper end for each column, or none.
-    pub bounds: Vec<[F; 2]>,
+    /// The lower and upper end for each column, or none. An infinite end is `None`.
+    pub bounds: Vec<[Option<F>; 2]>,
     pub settings: Settings,
 }
 
@@ -88,6 +94,16 @@ impl<'a, F: Real> Problem<'a, F> {
         );
         if !heaviest.is_zero() {
             self.weight_shift = -exponent(heaviest).div_euclid(2) - 1;
+            if self.weight_shift < -exponent(F::max_value()) / 32 {
+                // Nor may the lightest weight underflow.
+                let lightest = weights
+                    .iter()
+                    .filter(|weight| !weight.is_zero())
+                    .map(|&weight| exponent(weight))
+                    .min();
+                let room = (exponent(F::min_positive_value()) - lightest.unwrap_or(0)) / 2;
+                self.weight_shift = self.weight_shift.max(room.min(0));
+            }
             let factor = power_of_two::<F>(self.weight_shift);
             weights
                 .iter_mut()
@@ -118,6 +134,20 @@ impl<'a, F: Real> Problem<'a, F> {
 
     pub fn is_constrained(&self) -> bool {
         self.equality.is_some() || !self.bounds.is_empty()
+    }
+
+    /// The exponent of the largest term of Ax that one constraint forces, given that of the length
+    /// of each column that is not zero.
+    pub fn forced_exponent(&self, length: impl Fn(usize) -> Option<i32>) -> Option<i32> {
+        let size = |value: F| (!value.is_zero()).then(|| exponent(value));
+        let by_bound = |(j, &ends): (usize, _)| Some(size(clamped(F::zero(), ends))? + length(j)?);
+        let by_row = |row: &[Doubled<F>]| {
+            let (d, c) = row.split_last()?;
+            let cost = |(j, c): (usize, &Doubled<F>)| Some(length(j)? - size(c.high)?);
+            Some(size(d.high)? + c.iter().enumerate().filter_map(cost).min()?)
+        };
+        let rows = self.equality.iter().flat_map(|c_d| c_d.as_slice().chunks(c_d.ncols()));
+        self.bounds.iter().enumerate().filter_map(by_bound).chain(rows.filter_map(by_row)).max()
     }
 
     /// The rows that count: those of A with a weight above zero.

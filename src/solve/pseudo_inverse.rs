@@ -10,6 +10,7 @@ use super::shifts::Shifts;
 use super::source::{assemble, is_narrow};
 use crate::error::Result;
 use crate::factor::in_range;
+use crate::factor::pivoted::gram_of;
 use crate::kernel::has_doubled_precision;
 use crate::matrix::{Matrix, through_view};
 use crate::method::Method;
@@ -73,7 +74,7 @@ fn through_gram<T: Scalar, F: Real>(problem: &Problem<'_, F>) -> Result<Option<M
         return Ok(None);
     }
     // Row k is the x that the gradient eₖ leads to.
-    let mut map = plan.inverse(n);
+    let mut map = gram_of(&plan.factor.root().expect("both methods have a root"));
     if let Some(space) = &plan.null_space {
         (0..n).for_each(|k| space.shorten(map.row_mut(k)));
     }

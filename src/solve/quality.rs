@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use num_traits::Float;
 
 use crate::kernel::Doubled;
+use crate::matrix::Matrix;
 use crate::scalar::{Real, convert, epsilon};
 
 /// The estimate of ‖A⁺‖ comes from below, and can fall short by this much.
@@ -14,6 +15,11 @@ pub const NORM_CAUTION: f64 = 3.0;
 pub trait Factor<F>: Send + Sync {
     /// Overwrites g with δx = (AᵀA)⁻¹g, and returns ‖Aδx‖.
     fn correct(&self, g: &mut [Doubled<F>]) -> f64;
+
+    /// An S with SᵀS = (AᵀA)⁻¹, if the factor is accurate enough for one.
+    fn root(&self) -> Option<Matrix<Doubled<F>>> {
+        None
+    }
 }
 
 /// What is known of A, with unit columns, and of a factor of it.

@@ -182,4 +182,15 @@ impl<F: Real> Factor<F> for Reduced<F> {
         self.scatter(&y, g);
         size
     }
+
+    fn root(&self) -> Option<Matrix<Doubled<F>>> {
+        let mut root = Matrix::zeros(self.rank() - self.fixed, self.cols());
+        for k in self.fixed..self.rank() {
+            let mut y = vec![Doubled::zero(); k + 1];
+            y[k] = F::one().into();
+            self.echelon.solve(&mut y);
+            self.scatter(&y, root.row_mut(k - self.fixed));
+        }
+        Some(root)
+    }
 }

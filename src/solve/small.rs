@@ -186,10 +186,10 @@ fn invert<const N: usize>(g: &mut [[f64; N]]) -> Option<[[f64; N]; N]> {
         let (before, through) = (ones::<N>(k), ones::<N>(k + 1));
         let others: [f64; N] = from_fn(|j| 1.0 - through[j] + before[j]);
         let row: [f64; N] = from_fn(|j| upper[j] * others[j] + (1.0 - others[j]));
-        for i in k + 1..g.len() {
+        for (below, entry) in g.iter_mut().zip(&upper).skip(k + 1) {
             keep_loop_scalar();
-            let factor = -g[k][i] * reciprocal;
-            g[i] = from_fn(|j| factor * row[j] + g[i][j] * others[j]);
+            let factor = -entry * reciprocal;
+            *below = from_fn(|j| factor * row[j] + below[j] * others[j]);
         }
         let l_row: [f64; N] = from_fn(|j| row[j] * through[j]);
         for i in 0..=k {

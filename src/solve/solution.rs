@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use num_traits::Float;
 
 use super::outcome::Answer;
+use super::problem::clamped;
 use super::refine::yardstick;
 use super::source::assemble;
 use crate::error::{Error, Result};
@@ -23,7 +24,7 @@ use crate::scalar::{Real, Scalar, convert, epsilon, parts, shifted};
 )]
 #[non_exhaustive]
 pub struct Solution<T: Scalar> {
-    /// The solution. If several fit equally well, the shortest.
+    /// The solution. If several fit equally well, the shortest, unless a bound rules that out.
     pub x: Vec<T>,
     /// The number of independent columns of A. Ridge and equality rows count as rows of A.
     pub rank: usize,
@@ -53,7 +54,7 @@ pub struct Projection<T> {
     pub parallel: Vec<T>,
     /// b⊥ = b − b∥, accurate even when it is a tiny part of b.
     pub perpendicular: Vec<T>,
-    /// The solution x*. If several fit equally well, the shortest.
+    /// The solution x*, as in [`Solution::x`].
     pub x: Vec<T>,
     /// The number of independent columns of A.
     pub rank: usize,
@@ -61,7 +62,11 @@ pub struct Projection<T> {
 
 impl<F: Real> Answer<'_, F> {
     /// Rounds x to the user's type, inside `bounds` if there are any. `residual` is in the user's units.
-    pub fn solution<T: Scalar>(&self, residual: F, bounds: &[[F; 2]]) -> Result<Solution<T>> {
+    pub fn solution<T: Scalar>(
+        &self,
+        residual: F,
+        bounds: &[[Option<F>; 2]],
+    ) -> Result<Solution<T>> {
         let (plan, epsilon) = (self.plan, epsilon::<T::Real>());
         let shortest = self.shortest();
         let estimate = shortest.as_ref().unwrap_or(self.estimate);
@@ -74,9 +79,7 @@ impl<F: Real> Answer<'_, F> {
         let mut x = Vec::with_capacity(estimate.x.len());
         for (j, &exact) in estimate.x.iter().enumerate() {
             let value = self.in_user_units(j, exact).high;
-            let value = bounds
-                .get(j)
-                .map_or(value, |&[lower, upper]| num_traits::clamp(value, lower, upper));
+            let value = bounds.get(j).map_or(value, |&ends| clamped(value, ends));
             let rounded: F = convert(convert::<F, T::Real>(value));
             let back = shifted(rounded, self.b_shift - plan.shifts.of(j));
             let lost: f64 = convert((back - exact.high).abs() * plan.lengths[j]);

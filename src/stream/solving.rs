@@ -111,13 +111,18 @@ impl<'a, F: Real> Normal<'a, F> {
         let null_space = dependencies
             .map(|dependencies| dependencies.null_space(&Shifts::default(), &summary.shifts));
         // A dependency may be a very heavy row's doing, and there are no rows left to look at again.
+        let remainder =
+            reduced.remainders.iter().fold(Float::sqrt(summary.noise()), |most, &r| r.max(most));
+        // It is the rows' own if they are of similar size, or if even the lightest would show it.
+        let room = exponent(Float::sqrt(cutoff).recip()).max(exponent(cutoff / remainder));
         let drowns = |j: usize| {
-            summary
-                .length_exponent(j)
-                .is_some_and(|size| size + exponent(cutoff) > summary.lightest)
+            let typical = |size: i32| size - exponent(summary.rows as f64) / 2;
+            summary.length_exponent(j).is_some_and(|size| typical(size) - room > summary.lightest)
         };
-        let is_doubtful =
-            null_space.as_ref().is_some_and(|space| (0..n).any(|j| space.involves(j) && drowns(j)));
+        let is_doubtful = rank < rows
+            && null_space
+                .as_ref()
+                .is_some_and(|space| (0..n).any(|j| space.involves(j) && drowns(j)));
         let estimates =
             (0..2).map(|column| reduced.basic_solution(column, self.lengths[n + column])).collect();
         let plan = Plan::new(

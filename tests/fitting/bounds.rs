@@ -134,3 +134,42 @@ fn bad_bounds_are_named() {
     assert!(solve(&[0.0, OPEN], &[1.0, OPEN]).is_err());
     assert!(solve(&[0.0, -OPEN], &[1.0, -OPEN]).is_err());
 }
+
+#[test]
+fn equalities_may_force_a_variable_onto_its_bound() {
+    let mut random = Random::new(21);
+    for _ in 0..300 {
+        let n = random.range(3..=5);
+        let problem = random.problem::<f64>((n + 3, n), 10.0, 1.0);
+        let c =
+            Matrix::from_fn(2, n, |i, _| if i == 0 { 1.0 } else { f64::from(random.range(0..3)) });
+        let d = [1.0, c[(1, random.range(0..n))]];
+        let solver = LeastSquares::new(&problem.a).non_negative().equality(&c, &d);
+        let what = format!("C = {c}, d = {d:?}");
+        let (lower, upper) = (vec![0.0; n], vec![OPEN; n]);
+        let truth = problem.oracle().equality(&c, &d).solve_within(&lower, &upper);
+        assert_bounded(&solver.solve(&problem.b).expect(&what), &truth, [&lower, &upper], &what);
+    }
+}
+
+#[test]
+fn a_heavy_row_does_not_hide_which_bounds_hold() {
+    let mut random = Random::new(22);
+    for heavy in [1e12, 1e14, 1e16, 1e19] {
+        for _ in 0..200 {
+            let mut problem = random.problem::<f64>((6, 3), 3.0, 1.0);
+            (0..3).for_each(|j| problem.a[(5, j)] = heavy);
+            problem.b[5] = heavy;
+            let solution = LeastSquares::new(&problem.a).non_negative().solve(&problem.b).unwrap();
+            let truth = problem.oracle().solve_within(&[0.0; 3], &[OPEN; 3]);
+            assert_digits(&solution.x, &truth, 14.0, &format!("a row of {heavy:e}"));
+        }
+    }
+}
+
+#[test]
+fn a_zero_column_may_be_held_anywhere() {
+    let a = [[0.0, -1.0, 1.0], [0.0, 1.0, -2.0]];
+    let solver = LeastSquares::new(&a).bounds(&[1e30, -3.0, -1.0], &[1e30, -1.0, 0.0]);
+    assert_eq!(solver.solve(&[0.0, 0.0]).unwrap().x, [1e30, -1.0, -0.6]);
+}

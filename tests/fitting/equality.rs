@@ -104,3 +104,30 @@ fn bad_constraints_are_named() {
     );
     assert_error!(solve([[1.0; 2]].into(), &[f64::INFINITY]), NotFinite { argument: "d", row: 0 });
 }
+
+#[test]
+fn a_slack_variable_does_not_depend_on_the_units_of_the_data() {
+    for unit in [-900, -66, -50, 0, 50, 900].map(|k| 2f64.powi(k)) {
+        let a = [[unit, 0.0], [2.0 * unit, 0.0]];
+        let solver = LeastSquares::new(&a).equality(&[[1.0, 1.0]], &[5.0]);
+        let solution = solver.solve(&[3.0 * unit, 6.0 * unit]).unwrap();
+        assert_eq!((solution.x, solution.rank), (vec![3.0, 2.0], 2), "unit {unit:e}");
+    }
+}
+
+#[test]
+fn constraints_may_force_a_fit_far_beyond_b() {
+    let solution =
+        LeastSquares::new(&[[1e155]]).equality(&[[1.0]], &[2.0]).solve(&[1e-27]).unwrap();
+    assert_eq!((solution.x, solution.residual_norm), (vec![2.0], 2e155));
+
+    let huge = 2f64.powi(570);
+    let a = [[1.0, huge], [1.0, 3.0 * huge]];
+    let (fixed, bounded) = (
+        LeastSquares::new(&a).equality(&[[0.0, 1.0]], &[2.0]),
+        LeastSquares::new(&a).bounds(&[f64::NEG_INFINITY, 2.0], &[f64::INFINITY, 3.0]),
+    );
+    for solver in [fixed, bounded] {
+        assert_eq!(solver.solve(&[1.0, 2.0]).unwrap().x, [-4.0 * huge, 2.0]);
+    }
+}

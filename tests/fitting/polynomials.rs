@@ -3,7 +3,10 @@
 use leastsq::{polyfit, polyfit_weighted};
 
 use crate::common::statistics::{Baseline, Expected};
-use crate::common::{NOT_FINITE, Oracle, Random, assert_all_close, assert_close, assert_error};
+use crate::common::{
+    NOT_FINITE, Oracle, Random, assert_all_close, assert_close, assert_digits, assert_error,
+    assert_honest,
+};
 
 /// A noisy rising curve at `len` even steps.
 fn series(start: f64, step: f64, len: usize) -> (Vec<f64>, Vec<f64>) {
@@ -126,4 +129,20 @@ fn bad_points_are_named() {
         assert_error!(polyfit(&bad, &good, 1), NotFinite { argument: "t", row: 2 });
         assert_error!(polyfit(&good, &bad, 1), NotFinite { argument: "y", row: 2 });
     }
+}
+
+#[test]
+fn points_may_crowd_at_one_end() {
+    let (t, y) = ([0.0, 1.0, 2.0, 3.0, 1e9], [1.0, 2.0, 5.0, 10.0, 7.0]);
+    let truth = Oracle::polynomial(&t, &y, &[1.0; 5], 3).solve();
+    let fit = polyfit(&t, &y, 3).unwrap();
+    assert_honest(fit.solution(), &truth, "a far point");
+    assert_digits(fit.coefficients(), &truth, 12.0, "a far point");
+}
+
+#[test]
+fn a_point_of_zero_weight_may_lie_beyond_the_range_of_its_powers() {
+    let (t, y) = ([0.0, 1.0, 2.0, 3.0, 1e160], [1.0, 3.0, 7.0, 13.0, 0.0]);
+    let fit = polyfit_weighted(&t, &y, &[1.0, 1.0, 1.0, 1.0, 0.0], 2).unwrap();
+    assert_eq!(fit.coefficients(), [1.0; 3]);
 }

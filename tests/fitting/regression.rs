@@ -217,3 +217,41 @@ fn bad_questions_are_refused() {
     assert_error!(fit.predict(&[1.0, f64::NAN], 0.95), NotFinite { argument: "row" });
     assert_error!(fit.with_names(["only one"]), Shape { argument: "names" });
 }
+
+#[test]
+fn a_heavy_row_is_fitted_exactly_and_has_all_the_leverage() {
+    for heavy in [1e12, 1e15, 1e19] {
+        let a = [[heavy, heavy], [1.0, 2.0], [1.0, 3.0], [1.0, 4.0]];
+        let fit = LeastSquares::new(&a).regress(&[heavy, 3.0, 2.0, 5.0]).unwrap();
+        // With x₀ + x₁ = 1, the others fit (2, 1, 4) by (1, 2, 3), which leaves 19/7 over two degrees.
+        assert_all_close(
+            fit.leverage(),
+            &[1.0, 1.0 / 14.0, 4.0 / 14.0, 9.0 / 14.0],
+            11.0,
+            "leverage",
+        );
+        let error = fit.predict(&a[0], 0.95).unwrap().std_error;
+        assert_close(error, (19.0f64 / 14.0).sqrt(), 11.0, "the standard error at that row");
+    }
+}
+
+#[test]
+fn a_fit_with_no_residual_calls_nothing_significant() {
+    let a = Matrix::from_fn(10, 3, |t, power| (t as f64).powi(power as i32));
+    for b in [(0..10).map(|t| f64::from(1 + 2 * t)).collect(), vec![0.0; 10]] {
+        let fit = LeastSquares::new(&a).regress(&b).unwrap();
+        assert_eq!(
+            (fit.std_errors(), fit.undetermined(2)),
+            (&[0.0; 3][..], Some(Undetermined::ExactFit))
+        );
+        assert!(fit.p_values()[2].is_nan() && fit.to_string().contains("(exact fit)"));
+    }
+}
+
+#[test]
+fn a_sliver_of_a_degree_of_freedom_bounds_nothing() {
+    let fit =
+        LeastSquares::new(&[[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]]).ridge(1e-3).regress(&[1.0, 3.0]);
+    let interval = fit.unwrap().confidence_intervals(0.95).unwrap()[0];
+    assert_eq!((interval.lower, interval.upper), (f64::NEG_INFINITY, f64::INFINITY));
+}

@@ -135,3 +135,12 @@ fn a_bad_covariance_is_named() {
     );
     assert_error!(solve(&Matrix::identity(2)), Shape { argument: "covariance" });
 }
+
+#[test]
+fn the_ratio_of_two_weights_need_not_fit_in_the_type() {
+    let a = Matrix::identity(2);
+    assert_eq!(
+        LeastSquares::new(&a).weights(&[1e170, 1e-170]).solve(&[1.0, 2.0]).unwrap().x,
+        [1.0, 2.0]
+    );
+}

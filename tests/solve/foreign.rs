@@ -82,3 +82,28 @@ fn dual_numbers_differentiate_through_a_fit() {
         assert!(distance(&dx, &slope) < 1e-12 * norm(&slope), "{m}×{n}: dx = {dx:?}");
     }
 }
+
+/// Its infinities do not compare as those of `f64` do.
+#[test]
+fn twofloat_takes_bounds_and_polynomials() {
+    let values = |x: &[TwoFloat]| x.iter().map(|x| x.hi()).collect::<Vec<_>>();
+    let (t, y) = ([0.0, 1.0, 2.0].map(TwoFloat::from), [4.0, 2.0, 0.0].map(TwoFloat::from));
+    let line = leastsq::polyfit(&t, &y, 1).unwrap();
+    assert!(distance(&values(line.coefficients()), &[4.0, -2.0]) < 1e-14);
+    let a = t.map(|t| [TwoFloat::from(1.0), t]);
+    let level = LeastSquares::new(&a).non_negative().solve(&y).unwrap();
+    assert!(distance(&values(&level.x), &[2.0, 0.0]) < 1e-14);
+}
+
+#[test]
+fn a_derivative_passes_through_a_zero_column_and_past_a_zero_weight() {
+    // The shortest x with x₀ + εx₁ = 2 is (2, 2ε).
+    let wide = least_squares(&[[F1::cst(1.0), F1::var(0.0)]], &[F1::cst(2.0)]).unwrap();
+    assert!(distance(&split(&wide.x).1, &[0.0, 2.0]) < 1e-14);
+
+    let (a, weights) = ([[F1::cst(1.0)]; 3], [1.0, 1.0, 0.0].map(F1::cst));
+    let mean =
+        LeastSquares::new(&a).weights(&weights).solve(&[F1::var(1.0), F1::cst(3.0), F1::var(9.0)]);
+    let (x, dx) = split(&mean.unwrap().x);
+    assert!(distance(&[x[0], dx[0]], &[2.0, 0.5]) < 1e-14);
+}

@@ -9,7 +9,11 @@ use crate::common::{
     assert_honest, assert_same_on_any_threads, assert_solved, for_each_layout, for_each_scalar,
 };
 
-for_each_scalar!(however_the_rows_are_split_and_merged, any_shape_and_rank);
+for_each_scalar!(
+    however_the_rows_are_split_and_merged,
+    any_shape_and_rank,
+    a_row_that_drowns_the_others_shows_in_the_bound
+);
 
 fn row_by_row<T: Field>(problem: &Problem<T>) -> Accumulator<T> {
     let mut sum = Accumulator::new(problem.a.ncols());
@@ -231,4 +235,14 @@ fn bad_input_leaves_the_accumulator_as_it_was() {
         format!("{} rows, {:?}", sum.rows(), sum.solve().unwrap())
     });
     assert_eq!(after, without);
+}
+
+fn a_row_that_drowns_the_others_shows_in_the_bound<T: Field>() {
+    for heavy in (0..70).map(|k| 2f64.powi(k)) {
+        let rows = [([heavy, heavy], 3.0 * heavy), ([1.0, 1.25], 3.5), ([1.0, 0.75], 2.5)];
+        let problem = Problem::from_rows(rows.map(|(row, y)| (row.map(T::of), T::of(y))));
+        for (sum, what) in every_way(&problem) {
+            assert_honest(&sum.solve().unwrap(), &problem.truth(), &format!("{what}, {heavy:e}"));
+        }
+    }
 }
