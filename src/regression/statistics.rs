@@ -106,6 +106,9 @@ impl<T: Real> Statistics<T> {
         baseline: &Baseline<F>,
         residual: F,
     ) -> Self {
+        // A residual that was lost in the error of the fit is not known to be zero.
+        let is_lost = residual.is_zero() && !solution.error_bound.is_finite();
+        let residual = if is_lost { F::nan() } else { residual };
         let (n, spread) = (solution.x.len(), &model.spread);
         let reason = |j: usize| {
             let length: f64 = convert(model.lengths[j]);

@@ -50,7 +50,9 @@ pub fn choose_free_units<F: Real>(
         |i: usize| (0..n).filter(|&j| !lengths[j].is_zero()).filter_map(|j| scaled(i, j)).max();
     for j in (0..n).filter(|&j| lengths[j].is_zero()) {
         let lead = (0..c_d.nrows()).filter_map(|i| Some(largest(i)? - size(i, j)?)).max();
-        reduced.units[j] = power_of_two::<F>(lead.map_or(0, |lead| lead + 2)).into();
+        // Among zero columns alone, the constraints give the units.
+        let alone = || (0..c_d.nrows()).filter_map(|i| size(i, j)).max().map(|size| -size);
+        reduced.units[j] = power_of_two::<F>(lead.or_else(alone).unwrap_or(0) + 2).into();
     }
 }
 

@@ -64,7 +64,8 @@ impl<F: Real> Dependencies<F> {
             };
             // A gap beyond rounding is one that the user's tolerance chose to ignore.
             let gap = (remainder + unseen * size).min(epsilon * size);
-            (if is_spanning { 0.0 } else { gap }, noise * size)
+            let is_zero_column = size == 1.0 && remainder == 0.0 && reduced.fixed == 0;
+            (if is_spanning || is_zero_column { 0.0 } else { gap }, noise * size)
         };
         let (gaps, noise) = coefficients.cols().zip(&reduced.remainders).map(gap_and_noise).unzip();
         let (basis, rest) = echelon.order.split_at(rank);

@@ -81,8 +81,9 @@ fn through_gram<T: Scalar, F: Real>(problem: &Problem<'_, F>) -> Result<Option<M
     let (map, design) = (map.transpose(), problem.design(None, Shifts::clone(&plan.shifts)));
     // The first row of a complex entry's block is its conjugate.
     let row = |j: usize| -> Vec<T> {
-        let (entries, _) = design
-            .residuals(None, map.row_slice(j), |_, r| (shifted(-r.high, plan.shifts.of(j)), r.low));
+        let (entries, _) = design.residuals(None, map.row_slice(j), |_, r| {
+            (shifted(F::zero() - r.high, plan.shifts.of(j)), r.low)
+        });
         assemble::<T, F>(entries).into_iter().map(T::conj).collect()
     };
     let entries = (0..n).step_by(parts::<T>()).flat_map(row).collect();

@@ -231,7 +231,8 @@ fn estimates<F: Real>(
     );
 
     let primal = |dual: Estimate<F>| {
-        let (highs, lows) = rows.design.residuals(None, &dual.x, |_, r| (-r.high, -r.low));
+        let (highs, lows) =
+            rows.design.residuals(None, &dual.x, |_, r| (F::zero() - r.high, -r.low));
         let x =
             highs.into_iter().zip(lows).take(n).map(|(high, low)| Doubled { high, low }).collect();
         // b − Ax = λy.

@@ -172,4 +172,10 @@ fn a_zero_column_may_be_held_anywhere() {
     let a = [[0.0, -1.0, 1.0], [0.0, 1.0, -2.0]];
     let solver = LeastSquares::new(&a).bounds(&[1e30, -3.0, -1.0], &[1e30, -1.0, 0.0]);
     assert_eq!(solver.solve(&[0.0, 0.0]).unwrap().x, [1e30, -1.0, -0.6]);
+
+    let unit = 2f64.powi(-120);
+    let c = [[unit, 1.0]];
+    let solver =
+        LeastSquares::new(&[[0.0, 0.0]]).bounds(&[-OPEN, 0.0], &[OPEN, 0.0]).equality(&c, &[8.0]);
+    assert_eq!(solver.solve(&[2.0]).unwrap().x, [8.0 / unit, 0.0]);
 }
