@@ -1,7 +1,7 @@
 //! The loops that the time goes into, and all that knows of instruction sets or threads.
 //!
 //! Each SIMD kernel is written once, over fearless_simd's native vector. [`switch`] sends `f32`
-//! and `f64` to them and every other type to the [`plain`] loops, which are also their test oracle.
+//! and `f64` to them and every other type to the [`plain`] loops.
 
 mod by_rows;
 mod complex;

@@ -1,7 +1,7 @@
 //! The two halves of a refinement step on one panel: r = b − Ax, and g += Aᵀr.
 //!
 //! A is the panel's first columns, as many as x has entries. A residual is a panel of one column
-//! with both planes.
+//! with both planes. Where the panel borrows an A with contiguous rows, [`by_rows`] does the sums.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -181,16 +181,16 @@ pub fn add_gradient(
             (([r.col(0), r.low(0)], r_length), panel.ahead(0).from(a.nrows() * a.ncols() / 2));
         return dispatch!(level, simd => by_rows::add_gradient(simd, g, (a, lengths), r, ahead));
     }
+    let a = (panel, a.t());
     dispatch!(level, simd => for (k, g) in g.chunks_mut(CHAINS).enumerate() {
-
         let (mut columns, mut offsets) = ([0; CHAINS], [0.0; CHAINS]);
         for c in 0..CHAINS {
             columns[c] = k * CHAINS + c.min(g.len() - 1);
             offsets[c] = OFFSET * lengths[columns[c]] * r_length;
         }
         match precision {
-            Precision::Doubled => gradient_columns::<_, false>(simd, g, (panel, a.t()), columns, offsets, r),
-            Precision::Tripled => gradient_columns::<_, true>(simd, g, (panel, a.t()), columns, offsets, r),
+            Precision::Doubled => gradient_columns::<_, false>(simd, g, a, columns, offsets, r),
+            Precision::Tripled => gradient_columns::<_, true>(simd, g, a, columns, offsets, r),
         }
     });
 }

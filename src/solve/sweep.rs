@@ -82,13 +82,10 @@ impl<F: Real> Rows<'_, F> {
             },
         );
         if lighter.is_some() {
-            for (trial, sums) in trials.iter().zip(sums.chunks_exact_mut(n + 1)) {
-                for (j, (lambda, &x)) in self.design.penalties().zip(trial.x).enumerate() {
-                    let pull = lambda * x;
-                    [-pull.high, -pull.low].into_iter().for_each(|part| sums[j].add(part));
-                    sums[n].add(pull.high * x.high);
-                }
-            }
+            trials
+                .iter()
+                .zip(sums.chunks_exact_mut(n + 1))
+                .for_each(|(trial, sums)| self.add_ridge(trial.x, sums));
         }
         let finish = |(trial, sums): (&Trial<'_, F>, &[Tripled<F>])| {
             let (squares, (g_noise, r_noise)) = (
@@ -104,6 +101,16 @@ impl<F: Real> Rows<'_, F> {
             }
         };
         trials.iter().zip(sums.chunks_exact(n + 1)).map(finish).collect()
+    }
+
+    /// Adds what the ridge rows give: −Λx to g, and xᵀΛx to the last sum.
+    fn add_ridge(&self, x: &[Doubled<F>], sums: &mut [Tripled<F>]) {
+        for (j, (lambda, &x_j)) in self.design.penalties().zip(x).enumerate() {
+            let pull = lambda * x_j;
+            sums[j].add(-pull.high);
+            sums[j].add(-pull.low);
+            sums[x.len()].add(pull.high * x_j.high);
+        }
     }
 }
 
