@@ -113,16 +113,17 @@ impl<F: Real> Echelon<F> {
         self.order.swap(j, k);
     }
 
-    /// Householder QR of the rows from `rank` up to `end`, with pivots from the positions before
+    /// Householder QR of the rows from `rank` on, with pivots from the positions before
     /// `candidates`. It stops when no such column is longer than `cutoff`.
     ///
     /// The longest column and then its largest entry make the pivot, which keeps each row's error
     /// small against that row, however heavy the others are (Powell and Reid, 1969).
-    pub fn householder(&mut self, end: usize, candidates: usize, cutoff: f64) {
+    pub fn householder(&mut self, candidates: usize, cutoff: f64) {
+        let end = self.rows.nrows();
         let mut sums = vec![Doubled::zero(); self.rows.ncols()];
         while self.rank < end.min(candidates) {
             let k = self.rank;
-            let (longest, length) = self.longest_column(end, candidates);
+            let (longest, length) = self.longest_column(candidates);
             if length <= cutoff.max(SHORTEST) || length.is_nan() {
                 break;
             }
@@ -154,9 +155,9 @@ impl<F: Real> Echelon<F> {
     }
 
     /// The position and length of the longest candidate in the rows that are left.
-    fn longest_column(&self, end: usize, candidates: usize) -> (usize, f64) {
+    fn longest_column(&self, candidates: usize) -> (usize, f64) {
         let k = self.rank;
-        let rows = || (k..end).map(|i| &self.rows.row_slice(i)[k..candidates]);
+        let rows = || (k..self.rows.nrows()).map(|i| &self.rows.row_slice(i)[k..candidates]);
         let mut squares = vec![0.0; candidates - k];
         // Light rows can have squares that underflow, so a second try is scaled up.
         for scale in [1.0, power_of_two(exponent(f64::MAX) * 3 / 4)] {

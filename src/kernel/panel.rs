@@ -1,4 +1,4 @@
-//! A block of rows, copied so that every kernel sees one layout.
+//! A block of rows for the kernels: copied into padded columns, or read where it lies.
 
 use alloc::vec::Vec;
 

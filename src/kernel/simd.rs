@@ -155,8 +155,8 @@ pub fn store<S: Simd, E: Lane>(vector: Vector<S, E>, to: &mut [E], at: usize) {
     vector.store_slice(&mut to[at..at + lanes::<S, E>()]);
 }
 
-/// Writes the sum of each vector's lanes to `sums`. Pairing vectors up costs three operations
-/// for each, where summing one alone costs up to eight.
+/// The sum of each vector's lanes. Pairing vectors up costs three operations for each, where
+/// summing one alone costs up to eight.
 #[inline(always)]
 pub fn lane_sums<S: Simd, E: Lane, const N: usize>(mut vectors: [Vector<S, E>; N]) -> [E; N] {
     let lanes = lanes::<S, E>();

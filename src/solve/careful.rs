@@ -106,7 +106,7 @@ fn with_room<'a, F: Real, R>(
     design: &mut Design<'a, F>,
     pass: impl Fn(&Design<'a, F>) -> (R, Vec<F>),
 ) -> Result<(R, Vec<F>)> {
-    let found = design.in_range(0, &pass)?;
+    let found = design.in_range(&pass)?;
     let reach =
         |j: usize| (!found.1[j].is_zero()).then(|| exponent(found.1[j]) - design.shifts().of(j));
     let Some(forced) = problem.forced_exponent(reach) else { return Ok(found) };
@@ -142,7 +142,7 @@ fn hidden_basis<F: Real>(
     let rows = design.without_b();
     let Some(source) = Balanced::new(&rows, lengths) else { return Ok(None) };
     let mut balanced = Design::new(&source, None, Weighting::NONE, Shifts::default());
-    let ((), lengths) = balanced.in_range(0, |design| ((), design.lengths()))?;
+    let lengths = balanced.lengths_in_range()?;
     let cutoff = settings.qr_cutoff::<F>();
     // The cheap look comes first: most heavy rows hide nothing.
     if has_doubled_precision::<F>() && design.rows() >= design.cols {

@@ -348,10 +348,9 @@ impl<'a, F: Real> Design<'a, F> {
         }
     }
 
-    /// Reports NaN and infinity, and shifts the columns from `first` on that need it.
-    /// Returns whether any did.
+    /// Reports NaN and infinity, and shifts the columns that need it. Returns whether any did.
     #[cold]
-    pub fn bring_into_range(&mut self, first: usize) -> Result<bool> {
+    fn bring_into_range(&mut self) -> Result<bool> {
         self.a.check_finite()?;
         self.b.map_or(Ok(()), |b| b.check_finite())?;
         let mut sizes = self.without_ridge().fold(
@@ -375,9 +374,8 @@ impl<'a, F: Real> Design<'a, F> {
         if let Some(index) = sizes.iter().position(|size| !size.is_finite()) {
             return Err(Error::OutOfRange { index });
         }
-        let mut shifts: Vec<i32> = (0..self.width)
-            .map(|j| self.shifts.of(j) + if j < first { 0 } else { Shifts::needed(sizes[j]) })
-            .collect();
+        let mut shifts: Vec<i32> =
+            (0..self.width).map(|j| self.shifts.of(j) + Shifts::needed(sizes[j])).collect();
         // A zero column of B follows A, so that an x that only constraints set stays in range.
         let least =
             shifts[..self.cols].iter().copied().min_by_key(|shift| shift.abs()).unwrap_or(0);
@@ -392,17 +390,16 @@ impl<'a, F: Real> Design<'a, F> {
     /// Runs a pass that also finds the lengths of the columns. The lengths show whether anything
     /// is out of range or not finite, so ordinary input costs no check of its own.
     #[inline]
-    pub fn in_range<R>(
-        &mut self,
-        first: usize,
-        pass: impl Fn(&Self) -> (R, Vec<F>),
-    ) -> Result<(R, Vec<F>)> {
+    pub fn in_range<R>(&mut self, pass: impl Fn(&Self) -> (R, Vec<F>)) -> Result<(R, Vec<F>)> {
         let mut result = pass(self);
-        if !result.1[first..].iter().all(|&length| is_moderate(length))
-            && self.bring_into_range(first)?
-        {
+        if !result.1.iter().all(|&length| is_moderate(length)) && self.bring_into_range()? {
             result = pass(self);
         }
         Ok(result)
+    }
+
+    /// The lengths of the columns, once they are in range.
+    pub fn lengths_in_range(&mut self) -> Result<Vec<F>> {
+        Ok(self.in_range(|design| ((), design.lengths()))?.1)
     }
 }

@@ -143,7 +143,7 @@ impl<F: Real> Reduced<F> {
             echelon.rank += 1;
         }
         let fixed = echelon.rank;
-        echelon.householder(echelon.rows.nrows(), n, cutoff);
+        echelon.householder(n, cutoff);
         Ok(Self {
             remainders: echelon.remainders(),
             echelon,

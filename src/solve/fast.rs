@@ -57,24 +57,24 @@ pub fn factor<F: Real>(
     }
     let (rough, lengths) = match method {
         Method::Qr => {
-            let ((), lengths) = design.in_range(0, |design| ((), design.lengths()))?;
+            let lengths = design.lengths_in_range()?;
             (Rough::qr(design.triangle(), n, &lengths), lengths)
         }
         Method::Lu => {
-            let (columns, lengths) = design.in_range(0, Design::columns)?;
+            let (columns, lengths) = design.in_range(Design::columns)?;
             (Rough::lu(columns, &lengths), lengths)
         }
         Method::Cholesky if design.has_ridge() && n > 2 * design.data_rows => {
-            let (columns, lengths) = design.in_range(0, Design::columns)?;
+            let (columns, lengths) = design.in_range(Design::columns)?;
             let roots: Vec<F> = design.penalties().map(|lambda| lambda.high.sqrt()).collect();
             (Rough::wide_ridge(columns, &roots, &lengths), lengths)
         }
         Method::GaussJordan => {
-            let (gram, lengths) = design.in_range(0, Design::gram)?;
+            let (gram, lengths) = design.in_range(Design::gram)?;
             (Rough::gauss_jordan(&gram, &lengths), lengths)
         }
         _ => {
-            let (gram, lengths) = design.in_range(0, Design::gram)?;
+            let (gram, lengths) = design.in_range(Design::gram)?;
             (Rough::cholesky(gram, &lengths), lengths)
         }
     };

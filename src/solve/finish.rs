@@ -229,8 +229,7 @@ impl<F: Real> Finish<'_, F> {
         let unsure = NORM_CAUTION * answer.plan.quality.inverse_norm * doubt;
         estimate.error += unsure;
         let is_unsure = unsure
-            > DEPENDENT
-                * self.problem.settings.epsilon
+            > self.problem.settings.cancellation()
                 * estimate.size(self.rows.lengths).max(convert(answer.b_length));
         if is_unsure && self.problem.settings.method == Method::Auto {
             estimate.state = State::Stalled;

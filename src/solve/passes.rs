@@ -232,7 +232,7 @@ impl<F: Real> Design<'_, F> {
                 return rows;
             }
             let mut echelon = Echelon::new(rows, self.cols);
-            echelon.householder(echelon.rows.nrows(), self.cols, 0.0);
+            echelon.householder(self.cols, 0.0);
             echelon.rows.truncate(echelon.rank);
             echelon.unpermuted()
         };

@@ -98,7 +98,7 @@ impl<F: Real> Prepared<'_, F> {
             Weighting { rows: &problem.weights, ridge: &[] },
             Shifts::default(),
         );
-        let b_length = alone.in_range(0, |design| ((), design.lengths()))?.1[0];
+        let b_length = alone.lengths_in_range()?[0];
         let b_shift = if b_length.is_zero() { plan.shifts.of(n) } else { alone.shifts().of(0) };
         let shifts = Shifts::new((0..n).map(|j| plan.shifts.of(j)).chain([b_shift]));
         let rows = Rows {

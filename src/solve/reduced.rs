@@ -81,7 +81,7 @@ impl<F: Real> Reduced<F> {
         for (position, column) in basis.into_iter().flatten().enumerate() {
             echelon.swap_cols(position, echelon.position_of(*column));
         }
-        echelon.householder(echelon.rows.nrows(), basis.map_or(lengths.len(), <[_]>::len), cutoff);
+        echelon.householder(basis.map_or(lengths.len(), <[_]>::len), cutoff);
         Self { remainders: echelon.remainders(), echelon, fixed: 0, units: units(lengths), noise }
     }
 

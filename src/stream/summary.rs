@@ -101,7 +101,7 @@ impl<F: Real> Summary<F> {
             Problem::new(Box::new(Columns { a, b }), Settings::new(epsilon::<T::Real>()));
         problem.weigh(weights, Vec::new());
         let mut design = problem.design(None, Shifts::default());
-        let gram = design.in_range(0, Design::doubled_gram)?.0.upper;
+        let gram = design.in_range(Design::doubled_gram)?.0.upper;
         Ok(Self {
             shifts: Shifts::new(
                 (0..design.cols).map(|j| design.shifts().of(j) + problem.weight_shift),
